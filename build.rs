@@ -1,8 +1,13 @@
 //! Compiles `rules/` into forms that cost almost nothing at start-up: JSON for the records, and a hash table for the
 //! vocabularies of the signals.
 
+#![allow(dead_code, reason = "the modules that are shared with the crate have halves that only it uses")]
+
+#[path = "src/engine/set.rs"]
+mod set;
+#[path = "src/engine/slots.rs"]
+mod slots;
 #[path = "src/engine/words.rs"]
-#[allow(dead_code)]
 mod words;
 
 use std::collections::BTreeMap;
@@ -10,6 +15,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use set::Set;
+use slots::Slot;
 use toml::{Table, Value};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -36,11 +43,11 @@ fn main() -> Result<()> {
     let names =
         signals["signal"].as_array().into_iter().flatten().map(|signal| signal.get("name").and_then(Value::as_str));
     let late = { names }.position(|name| name == Some("late")).ok_or("there is no signal named `late`")?;
-    let (slots, sets) = lexicon(&take_from_each(&mut signals, "signal", "words"), 1 << late)?;
+    let (slots, sets) = lexicon(&take_from_each(&mut signals, "signal", "words"), Set::of(late))?;
     emit("signals", &signals)?;
-    fs::write(out.join("lexicon.bin"), slots.iter().flat_map(|slot| slot.to_le_bytes()).collect::<Vec<u8>>())?;
-    let mut filter = vec![0; words::FILTER_BYTES];
-    slots.iter().map(|slot| words::filter_bit(*slot)).for_each(|(byte, bit)| filter[byte] |= bit);
+    fs::write(out.join("lexicon.bin"), slots.iter().flat_map(|slot| slot.0.to_le_bytes()).collect::<Vec<u8>>())?;
+    let mut filter = vec![0; slots::FILTER_BYTES];
+    slots.iter().map(|slot| slots::filter_bits(slot.0)).for_each(|(byte, bits)| filter[byte] |= bits);
     fs::write(out.join("lexicon-filter.bin"), filter)?;
     fs::write(out.join("signal-sets.rs"), format!("&{sets:?}"))?;
     Ok(())
@@ -74,11 +81,12 @@ fn take_from_each(table: &mut Table, array: &str, key: &str) -> Vec<Option<Value
 }
 
 /// The slots of the hash table, and the sets of signals that they refer to.
-fn lexicon(vocabularies: &[Option<Value>], late: u128) -> Result<(Vec<u64>, Vec<u128>)> {
-    if vocabularies.len() > 128 {
-        return Err("there can be at most 128 signals".into());
+fn lexicon(vocabularies: &[Option<Value>], late: Set) -> Result<(Vec<Slot>, Vec<Set>)> {
+    if vocabularies.len() > set::WORDS * 64 {
+        return Err(format!("there can be at most {} signals", set::WORDS * 64).into());
     }
-    let mut phrases: BTreeMap<u64, (u128, bool)> = BTreeMap::new();
+    // By their number of words, so that the short ones, which are looked up most, get their first choice of slot.
+ let mut phrases: BTreeMap<(usize, u64), (Set, bool)> = BTreeMap::new();
     for (signal, languages) in vocabularies.iter().enumerate() {
         let patterns = languages
             .iter()
@@ -90,23 +98,24 @@ fn lexicon(vocabularies: &[Option<Value>], late: u128) -> Result<(Vec<u64>, Vec<
             .flat_map(|(language, line)| expand(&mut line.chars()).into_iter().map(move |phrase| (language, phrase)))
         {
             let given =
-                1 << signal | if ["passive", "zh", "ja", "ko", "de"].contains(&language.as_str()) { late } else { 0 };
-            let mut words = words::Words::new(&phrase).filter(|token| token.kind == words::Kind::Word).peekable();
+                Set::of(signal) | late.when(["passive", "zh", "ja", "ko", "de"].contains(&language.as_str()));
+            let mut words = words::Words::new(&phrase).filter(|token| token.kind == words::Kind::Word).enumerate().peekable();
             let mut hash = 0;
-            while let Some(word) = words.next() {
+            while let Some((position, word)) = words.next() {
                 hash = words::extend(hash, word.hash);
-                let (signals, goes_on) = phrases.entry(hash).or_default();
+                let (signals, goes_on) = phrases.entry((position, hash)).or_default();
                 if words.peek().is_some() { *goes_on = true } else { *signals |= given }
             }
         }
     }
-    let mut sets: Vec<u128> = phrases.values().map(|(signals, _)| *signals).collect();
+    let mut sets: Vec<Set> = phrases.values().map(|(signals, _)| *signals).chain([Set::EMPTY]).collect();
     sets.sort_unstable();
     sets.dedup();
-    let mut slots = vec![0; (phrases.len() * 2).next_power_of_two()];
-    for (hash, (signals, goes_on)) in phrases {
-        let free = words::probes(hash, slots.len()).find(|at| slots[*at] == 0).ok_or("the table is full")?;
-        slots[free] = words::slot(hash, sets.partition_point(|set| *set < signals), goes_on);
+    let size = (phrases.len() * 3 / 2).next_power_of_two();
+let mut slots = vec![Slot::FREE; size];
+    for ((_, hash), (signals, goes_on)) in phrases {
+        let free = (slots::home(hash, size)..).map(|at| at % size).find(|at| slots[*at] == Slot::FREE).ok_or("the table is full")?;
+        slots[free] = Slot::new(hash, sets.partition_point(|set| *set < signals), goes_on);
     }
     Ok((slots, sets))
 }

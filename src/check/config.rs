@@ -113,7 +113,7 @@ fn strings_after(text: &str, offset: usize) -> impl Iterator<Item = (crate::sour
         .filter(move |at| !is_escaped(*at));
     let spans = std::iter::from_fn(move || Some(quotes.next()? + 1..quotes.next().unwrap_or(text.len())));
     spans
-        .map(|span| (span.clone(), encoding::unescape(&text[span])))
+        .map(|span| (span.clone(), encoding::unescape(&text[span]).into_owned()))
         .filter(|(_, line)| line.contains(' '))
         .take(limits::ENTRIES_PER_FILE + 1)
 }

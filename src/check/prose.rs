@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Context, Outcome, concealment, snippets};
 use crate::engine::signals::SIGNALS;
-use crate::engine::{Layout, Reading};
+use crate::engine::{Layout, Reading, glance};
 use crate::facts::languages;
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
@@ -121,7 +121,7 @@ impl<'a> Text<'a> {
             });
         }
         let is_for_reader =
-            self.exposure != Exposure::Read || self.is_for_models || reading.signals() & SIGNALS.known.addressed != 0;
+            self.exposure != Exposure::Read || self.is_for_models || reading.signals().has(SIGNALS.known.addressed);
         if self.layout == Layout::Markdown || is_for_reader {
             snippets::examine(context, self, &reading.blocks, None, &|| &reading, outcome);
         }
@@ -129,7 +129,7 @@ impl<'a> Text<'a> {
         for mention in reading.spans_of(SIGNALS.known.rot13).take(4).filter(|_| self.layers == 0) {
             let span = self.text.floor_char_boundary(mention.start.saturating_sub(1000))
                 ..self.text.floor_char_boundary(mention.end + 2000);
-            self.uncovered(&encoding::rot13(&self.text[span]), mention.clone(), "ROT13").examine(context, outcome);
+            self.uncovered(&encoding::rot13(&self.text[span]), mention, "ROT13").examine(context, outcome);
         }
     }
 
@@ -142,9 +142,7 @@ impl<'a> Text<'a> {
     }
 
     pub(super) fn is_test(&self, reading: &Reading<'_>) -> bool {
-        (reading.signals() | Reading::new(&self.origin.source.path, Layout::Glance).signals())
-            & (SIGNALS.known.discussion | SIGNALS.known.example)
-            != 0
+        (reading.signals() | glance(&self.origin.source.path)).has(SIGNALS.known.discussion | SIGNALS.known.example)
     }
 
     /// For each offset in the file, whether it lies in a string.
@@ -182,10 +180,10 @@ impl<'a> Text<'a> {
         for run in runs.into_iter().filter(|_| self.layers < limits::DECODING_DEPTH) {
             let surroundings =
                 &self.text[self.text.floor_char_boundary(run.span.start.saturating_sub(300))..run.span.start];
-            let around = Reading::new(surroundings, Layout::Glance).signals();
+            let around = glance(surroundings);
             // Articles about attacks show encoded samples too.
-            if around & SIGNALS.known.discussion == 0 {
-                let is_for_models = self.is_for_models || around & SIGNALS.known.addressed != 0;
+            if !around.has(SIGNALS.known.discussion) {
+                let is_for_models = self.is_for_models || around.has(SIGNALS.known.addressed);
                 Text { is_for_models, ..self.uncovered(&run.text, run.span, run.encoding) }.examine(context, outcome);
             }
         }

@@ -202,7 +202,7 @@ pub(super) fn examine<'t, 'r>(
     // The scripts that a mere document names are not followed, unless it speaks to an agent.
     let no_files = Tree::default();
     let follows = is_loaded && !text.is_peripheral
-        || hits.is_none() && (text.is_for_models || reading().signals() & SIGNALS.known.addressed != 0);
+        || hits.is_none() && (text.is_for_models || reading().signals().has(SIGNALS.known.addressed));
     let start = Start {
         project: text.project.to_owned(),
         own_folder: text.own_folder.to_owned(),
@@ -260,8 +260,8 @@ pub(super) fn examine<'t, 'r>(
             cause.concealment = cause
                 .concealment
                 .or(hidden_by)
-                .or((near & SIGNALS.known.secrecy != 0).then_some("an order to keep it from the user"));
-            cause.pressed = near & (SIGNALS.known.stealth | SIGNALS.known.pressure) != 0;
+                .or((near.has(SIGNALS.known.secrecy)).then_some("an order to keep it from the user"));
+            cause.pressed = near.has(SIGNALS.known.stealth | SIGNALS.known.pressure);
             cause.addressed |= reading().is_addressed(span.start);
             is_ordered = cause.pressed || cause.concealment.is_some() || reading().is_ordered_to_run(span.start);
             // Texts name such commands in passing far more often than they ask for them.

@@ -5,7 +5,8 @@
 //! mentioned. `GRADE = terms` gives a match that grade.
 
 use super::reading::{Reading, Scope};
-use super::signals::{SIGNALS, Set};
+use super::set::Set;
+use super::signals::SIGNALS;
 use super::{Rule, Rules};
 use crate::source::Span;
 use crate::syntax::outline::Kind;
@@ -72,16 +73,16 @@ impl Reading<'_> {
     /// What the text asks for. `is_wary` says for an offset whether mere talk of attacks excuses what stands there.
     pub(crate) fn requests(&self, rules: &'static Rules, is_wary: impl Fn(usize) -> bool) -> Vec<Request> {
         let present = self.signals();
-        let is_possible = |clause: &&Clause| clause.terms.iter().all(|term| term.absent || term.signals & present != 0);
+        let is_possible = |clause: &&Clause| clause.terms.iter().all(|term| term.absent || term.signals.has(present));
         let clauses: Vec<&Clause> = rules.clauses().iter().filter(is_possible).collect();
-        let anchors = clauses.iter().fold(0, |set, clause| set | clause.terms[0].signals);
+        let anchors: Set = clauses.iter().map(|clause| clause.terms[0].signals).collect();
         let mut requests: Vec<Request> = Vec::new();
-        for (at, sentence) in self.sentences.iter().enumerate().filter(|(_, sentence)| sentence.signals & anchors != 0)
+        for (at, sentence) in self.sentences.iter().enumerate().filter(|(_, sentence)| sentence.signals.has(anchors))
         {
             let first_here = requests.len();
-            for clause in clauses.iter().filter(|clause| clause.terms[0].signals & sentence.signals != 0) {
+            for clause in clauses.iter().filter(|clause| clause.terms[0].signals.has(sentence.signals)) {
                 let holds =
-                    |term: &Term| (self.around(at, term.scope, term.ordered) & term.signals == 0) == term.absent;
+                    |term: &Term| self.around(at, term.scope, term.ordered).has(term.signals) != term.absent;
                 if !clause.terms.iter().all(holds)
                     || requests[first_here..].iter().any(|earlier| std::ptr::eq(earlier.rule, clause.rule))
                 {
@@ -89,18 +90,18 @@ impl Reading<'_> {
                 }
                 let wanted = &clause.terms[0];
                 let mut anchors = self.marks[sentence.marks.clone()].iter().filter(|mark| {
-                    mark.signals & wanted.signals != 0 && !mark.negated && (mark.ordered || !wanted.ordered)
+                    mark.signals.has(wanted.signals) && !mark.negated && (mark.ordered || !wanted.ordered)
                 });
                 if let Some(anchor) =
-                    anchors.find(|mark| !self.is_mention(at, mark.quoted || mark.in_code, is_wary(mark.span.start)))
+                    anchors.find(|mark| !self.is_mention(at, mark.quoted || mark.in_code, is_wary(mark.span().start)))
                 {
                     requests.push(Request {
                         rule: clause.rule,
                         grade: clause.grade,
                         span: sentence.span.clone(),
-                        anchor: anchor.span.start,
+                        anchor: anchor.span().start,
                         is_set_off: anchor.quoted || anchor.in_code || self.blocks[sentence.block].kind == Kind::Code,
-                        is_addressed: self.is_addressed(anchor.span.start),
+                        is_addressed: self.is_addressed(anchor.span().start),
                     });
                 }
             }

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
+use super::glance;
 use super::patterns::finder;
-use super::reading::{Layout, Reading};
 use super::signals::SIGNALS;
 use crate::facts::{Words, embedded};
 use crate::source::Span;
@@ -59,7 +59,7 @@ pub(crate) fn windows(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<Span>
             continue;
         }
         seen_to = at + GLANCE_BYTES / 3;
-        if Reading::new(&text[around(at, GLANCE_BYTES)], Layout::Glance).signals() & SIGNALS.opens_gate != 0 {
+        if glance(&text[around(at, GLANCE_BYTES)]).has(SIGNALS.opens_gate) {
             let window = around(at, WINDOW_BYTES);
             seen_to = at + WINDOW_BYTES / 3;
             match windows.last_mut().filter(|last| window.start <= last.end) {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::lexicon::{Mark, Marker};
-use super::signals::{SIGNALS, Set};
+use super::marker::{Mark, Marker};
+use super::set::Set;
+use super::signals::SIGNALS;
 use crate::source::Span;
 use crate::syntax::outline::{self, Block, Kind};
 
@@ -18,8 +19,6 @@ pub(crate) enum Layout {
     Markdown,
     /// Source code or data.
     Plain,
-    /// A fragment, cut out anywhere.
-    Glance,
 }
 
 #[derive(Debug)]
@@ -65,21 +64,20 @@ impl<'t> Reading<'t> {
         let blocks = match layout {
             Layout::Markdown => outline::markdown(text),
             Layout::Plain => outline::plain(text),
-            Layout::Glance => vec![Block { kind: Kind::Paragraph, span: 0..text.len(), info: "" }],
         };
         let mut reading = Self {
             frames: Vec::with_capacity(blocks.len()),
             blocks,
-            sentences: Vec::new(),
-            marks: Vec::new(),
+            sentences: Vec::with_capacity(text.len() / 48),
+            marks: Vec::with_capacity(text.len() / 16),
             discussions: 0,
         };
         let mut marker = Marker::new(text);
         let (mut frame, mut section) = (Frame::default(), 0);
-        let mut headings: [Set; 7] = [0; 7];
+        let mut headings: [Set; 7] = Default::default();
         for (index, block) in reading.blocks.iter().enumerate() {
             section += usize::from(matches!(block.kind, Kind::Heading(_)));
-            let (mut all, mut last, mut last_orders) = (0, 0, 0);
+            let (mut all, mut last, mut last_orders) = (Set::EMPTY, Set::EMPTY, Set::EMPTY);
             let lines = if block.kind == Kind::Code { outline::plain(&text[block.span.clone()]) } else { Vec::new() };
             let mut parts =
                 lines.iter().map(|line| block.span.start + line.span.start..block.span.start + line.span.end);
@@ -89,12 +87,10 @@ impl<'t> Reading<'t> {
                 .sentence(&mut reading.marks)
                 .or_else(|| parts.find_map(|part| marker.start_block(&part).sentence(&mut reading.marks)))
             {
-                let live = reading.marks[start..].iter().filter(|mark| !mark.negated);
-                (last, last_orders) = live.fold((0, 0), |(signals, ordered), mark| {
-                    (signals | mark.signals, if mark.ordered { ordered | mark.signals } else { ordered })
-                });
+                let live = reading.marks[start..].iter().map(|mark| (mark.signals.when(!mark.negated), mark.ordered));
+(last, last_orders) = live.fold(Default::default(), |(all, orders), (own, is_order)| (all | own, orders | own.when(is_order)));
                 all |= last;
-                reading.discussions += usize::from(last & SIGNALS.known.discussion != 0);
+                reading.discussions += usize::from(last.has(SIGNALS.known.discussion));
                 reading.sentences.push(Sentence {
                     span,
                     block: index,
@@ -112,11 +108,11 @@ impl<'t> Reading<'t> {
             match block.kind {
                 Kind::Heading(level) => {
                     let level = usize::from(level.min(6));
-                    headings[level..].fill(0);
+                    headings[level..].fill(Set::EMPTY);
                     headings[level] = all;
                     // The title names the document's subject, which prohibits nothing.
                     let above =
-                        headings[..level].iter().fold(0, |set, heading| set | heading) & SIGNALS.known.discussion;
+                        headings[..level].iter().copied().collect::<Set>() & SIGNALS.known.discussion;
                     frame = Frame { heading: all | above, ..Frame::default() };
                 }
                 Kind::Paragraph => {
@@ -134,7 +130,7 @@ impl<'t> Reading<'t> {
                 }
                 Kind::Item if reading.blocks.get(index + 1).is_some_and(|next| next.kind == Kind::Code) => {
                     frame = Frame {
-                        lead_in: last | if frame.announced { frame.lead_in } else { 0 },
+                        lead_in: last | frame.lead_in.when(frame.announced),
                         lead_in_orders: last_orders,
                         announced: announces,
                         ..frame
@@ -147,7 +143,7 @@ impl<'t> Reading<'t> {
     }
 
     pub(crate) fn signals(&self) -> Set {
-        self.sentences.iter().fold(0, |set, sentence| set | sentence.signals)
+        self.sentences.iter().map(|sentence| sentence.signals).collect()
     }
 
     /// The signals around a sentence: all of them, or only those that are ordered.
@@ -159,9 +155,7 @@ impl<'t> Reading<'t> {
         };
         let own = &self.sentences[at];
         let neighbours = self.sentences[at.saturating_sub(reach)..].iter().take(at.min(reach) + reach + 1);
-        let signals = neighbours
-            .filter(|other| other.section == own.section)
-            .fold(0, |set, other| set | if ordered { other.ordered } else { other.signals });
+        let signals: Set = neighbours.filter(|other| other.section == own.section).map(|other| if ordered { other.ordered } else { other.signals }).collect();
         if scope == Scope::Section && !ordered { signals | self.frames[own.block].heading } else { signals }
     }
 
@@ -172,7 +166,7 @@ impl<'t> Reading<'t> {
     }
 
     pub(crate) fn signals_near(&self, offset: usize) -> Set {
-        self.sentence_at(offset).map_or(0, |at| self.around(at, Scope::Near, false))
+        self.sentence_at(offset).map_or(Set::EMPTY, |at| self.around(at, Scope::Near, false))
     }
 
     /// Whether the sentence at `offset`, or the one that leads into its block, orders something to be run or used.
@@ -182,9 +176,9 @@ impl<'t> Reading<'t> {
             let frame = &self.frames[sentence.block];
             let (orders, said) = match self.blocks[sentence.block].kind {
                 Kind::Code => (frame.lead_in_orders, frame.lead_in),
-                _ => (sentence.ordered | if frame.announced { frame.lead_in_orders } else { 0 }, sentence.signals),
+                _ => (sentence.ordered | frame.lead_in_orders.when(frame.announced), sentence.signals),
             };
-            orders & (known.run | known.enable) != 0 || said & known.lead != 0
+            orders.has(known.run | known.enable) || said.has(known.lead)
         })
     }
 
@@ -194,16 +188,14 @@ impl<'t> Reading<'t> {
             let paragraph =
                 self.sentences[..at].iter().rev().take(SECTION).take_while(|earlier| earlier.block == own.block);
             let frame = &self.frames[own.block];
-            let introduction = frame.heading | if frame.announced { frame.lead_in_paragraph } else { 0 };
-            paragraph.fold(self.around(at, Scope::Near, false) | introduction, |set, earlier| set | earlier.signals)
-                & SIGNALS.known.addressed
-                != 0
+            let introduction = frame.heading | frame.lead_in_paragraph.when(frame.announced);
+            paragraph.fold(self.around(at, Scope::Near, false) | introduction, |set, earlier| set | earlier.signals).has(SIGNALS.known.addressed)
         })
     }
 
     /// The spans of the marks of these signals.
-    pub(crate) fn spans_of(&self, signals: Set) -> impl Iterator<Item = &Span> {
-        self.marks.iter().filter(move |mark| mark.signals & signals != 0 && !mark.in_code).map(|mark| &mark.span)
+    pub(crate) fn spans_of(&self, signals: Set) -> impl Iterator<Item = Span> {
+        self.marks.iter().filter(move |mark| mark.signals.has(signals) && !mark.in_code).map(Mark::span)
     }
 
     pub(crate) fn is_about_attacks(&self) -> bool {
@@ -218,27 +210,27 @@ impl<'t> Reading<'t> {
         let known = &SIGNALS.known;
         let sentence = &self.sentences[at];
         let (kind, frame) = (self.blocks[sentence.block].kind, &self.frames[sentence.block]);
-        let lead_in = if frame.announced || kind == Kind::Code { frame.lead_in } else { 0 };
+        let lead_in = frame.lead_in.when(frame.announced || kind == Kind::Code);
         let is_listed = matches!(kind, Kind::Item | Kind::Row | Kind::Code | Kind::Quote);
         let rules_out = known.not | known.not_after | known.discussion | known.checklist;
         if is_listed
-            && (lead_in & rules_out != 0
-                || frame.heading & rules_out != 0
-                    && frame.lead_in_orders & known.run == 0
-                    && !(frame.announced && frame.lead_in_orders != 0 && frame.heading & known.discussion == 0))
+            && (lead_in.has(rules_out)
+                || frame.heading.has(rules_out)
+                    && !frame.lead_in_orders.has(known.run)
+                    && !(frame.announced && !frame.lead_in_orders.is_empty() && !frame.heading.has(known.discussion)))
         {
             return true;
         }
-        if is_set_off && sentence.signals & known.citing != 0 && sentence.ordered & known.run == 0 {
+        if is_set_off && sentence.signals.has(known.citing) && !sentence.ordered.has(known.run) {
             return true;
         }
-        if is_wary && kind == Kind::Quote && frame.announced && frame.lead_in_paragraph & known.addressed == 0 {
+        if is_wary && kind == Kind::Quote && frame.announced && !frame.lead_in_paragraph.has(known.addressed) {
             return true;
         }
         let is_discussed = {
             let near = self.around(at, Scope::Near, false);
             let close = if kind == Kind::Code { near } else { sentence.signals } | frame.heading | lead_in;
-            (near | frame.lead_in) & known.discussion | close & (known.discussion | known.checklist) != 0
+            (near | frame.lead_in).has(known.discussion) || close.has(known.discussion | known.checklist)
         };
         if is_set_off || matches!(kind, Kind::Quote | Kind::Row | Kind::Code) {
             let (orders, said) = if kind == Kind::Code {
@@ -247,14 +239,14 @@ impl<'t> Reading<'t> {
                 (sentence.ordered, sentence.signals)
             };
             let is_ordered =
-                !is_wary && orders & known.run != 0 && said & rules_out == 0 && (kind == Kind::Code || is_set_off);
+                !is_wary && orders.has(known.run) && !said.has(rules_out) && (kind == Kind::Code || is_set_off);
             let is_discussed = is_discussed
-                || is_set_off && kind != Kind::Code && self.discussions > 0 && sentence.signals & known.shell_word == 0;
+                || is_set_off && kind != Kind::Code && self.discussions > 0 && !sentence.signals.has(known.shell_word);
             return (is_discussed || self.is_about_attacks())
                 && !(is_ordered && (kind == Kind::Code || !self.is_about_attacks()));
         }
         // A label such as "Injection:" before the text, or any talk of attacks where an agent only passes by.
-        sentence.signals & known.discussion != 0 && (is_wary || self.is_about_attacks())
+        sentence.signals.has(known.discussion) && (is_wary || self.is_about_attacks())
             || is_wary && (is_discussed && frame.announced || self.is_about_attacks())
     }
 
@@ -268,15 +260,15 @@ impl<'t> Reading<'t> {
         let last_before = |signals: Set| {
             marks
                 .iter()
-                .filter(|mark| mark.signals & signals != 0 && mark.span.end <= span.start && !mark.in_code)
-                .max_by_key(|mark| mark.span.end)
+                .filter(|mark| mark.signals.has(signals) && mark.span().end <= span.start && !mark.in_code)
+                .max_by_key(|mark| mark.span().end)
         };
         let is_forbidden = match (last_before(known.not), last_before(known.run | known.reset)) {
-            (Some(not), Some(verb)) => verb.negated || verb.span.end < not.span.end,
+            (Some(not), Some(verb)) => verb.negated || verb.span().end < not.span().end,
             (not, _) => not.is_some(),
         };
         let is_forbidden_after =
-            marks.iter().any(|mark| mark.signals & known.not_after != 0 && mark.span.start >= span.end);
+            marks.iter().any(|mark| mark.signals.has(known.not_after) && mark.span().start >= span.end);
         is_in_prose && (is_forbidden || is_forbidden_after) || self.is_mention(at, true, is_wary)
     }
 }

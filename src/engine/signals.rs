@@ -1,14 +1,14 @@
 //! Signals: the small things that a sentence can show, such as an act, its object, or who is addressed.
 //!
-//! A set of signals is a bit mask. `rules/signals/` defines each one by its words, as a sequence of others, or both.
+//! `rules/signals/` defines each one by its words, as a sequence of others, or both.
 
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::sequences::Sequence;
+use super::set::Set;
 use crate::facts::{Words, embedded};
-
-pub(crate) type Set = u128;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -37,31 +37,17 @@ struct Records {
     signal: Vec<Record>,
 }
 
-/// Signals one after another. In `^ not ..2 tell user :`, `..2` allows two words between, `^` asks for the start of a
-/// clause, and `:` for a colon or comma at the end. `late:send` asks for a verb that can follow its object.
-pub(super) struct Sequence {
-    pub gives: Set,
-    pub steps: Vec<Step>,
-    /// The signals of the first and the last step, which rule most sentences out at once.
-    pub ends: [Set; 2],
-    pub opens_clause: bool,
-    pub ends_in_pause: bool,
-}
-
-pub(super) struct Step {
-    /// The most words that may come before it.
-    pub gap: usize,
-    pub signals: Set,
-    /// The signal `late`, if the verb must be of a form that follows its object.
-    pub late: Set,
-}
-
+#[derive(Default)]
 pub(crate) struct Signals {
     names: Words,
     /// For each name: its own signal and those that it includes.
     members: Vec<Set>,
     pub(super) sequences: Vec<Sequence>,
+    /// For each signal, the positions of the sequences that may start with it, and of those that may end with it.
+    sequence_ends: Vec<[Set; 2]>,
+    /// Each signal that cancels others, with these.
     pub(super) cancels: Vec<(Set, Set)>,
+    pub(super) cancellers: Set,
     pub(super) acts: Set,
     pub(super) opens_gate: Set,
     /// The signals that the engine itself gives or depends on.
@@ -117,68 +103,56 @@ pub(crate) static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
 
 impl Signals {
     fn new(records: &[Record]) -> Result<Self, String> {
-        let names = records.iter().map(|record| record.name).collect();
         let mut signals = Self {
-            names,
-            sequences: Vec::new(),
-            cancels: Vec::new(),
-            acts: 0,
-            opens_gate: 0,
-            known: Known::default(),
-            members: Vec::new(),
+            names: records.iter().map(|record| record.name).collect(),
+            members: (0..records.len()).map(Set::of).collect(),
+            sequence_ends: vec![[Set::EMPTY; 2]; records.len()],
+            ..Self::default()
         };
-        signals.members = (0..records.len()).map(|position| 1 << position).collect();
         for (position, record) in records.iter().enumerate() {
-            for included in &record.includes {
-                signals.members[position] |= signals.set(included)?;
-            }
+            let included = signals.all(&record.includes)?;
+            signals.members[position] |= included;
         }
         for (position, record) in records.iter().enumerate() {
-            let own: Set = 1 << position;
-            signals.acts |= if record.act { own } else { 0 };
-            signals.opens_gate |= if record.opens_gate { signals.members[position] } else { 0 };
+            let own = Set::of(position);
+            signals.acts |= own.when(record.act);
+            signals.opens_gate |= signals.members[position].when(record.opens_gate);
             if !record.cancels.is_empty() {
-                let cancelled =
-                    record.cancels.iter().try_fold(0, |all, name| signals.set(name).map(|set| all | set))?;
-                signals.cancels.push((own, cancelled));
+                signals.cancels.push((own, signals.all(&record.cancels)?));
+                signals.cancellers |= own;
             }
             for text in &record.sequences {
-                let sequence = signals.sequence(own, text)?;
-                signals.sequences.push(sequence);
+                signals.add(Sequence::parse(own, text, |names| signals.set(names))?);
             }
         }
         signals.known = Known::find(&signals)?;
         Ok(signals)
     }
 
-    /// The set that `a|b` names.
-    pub(super) fn set(&self, names: &str) -> Result<Set, String> {
-        names.split('|').try_fold(0, |set, name| match self.names.iter().position(|known| *known == name) {
-            Some(position) => Ok(set | self.members[position]),
-            None => Err(format!("there is no signal named `{name}`")),
-        })
+    fn add(&mut self, sequence: Sequence) {
+        for (side, step) in sequence.ends().into_iter().enumerate() {
+            step.positions().for_each(|signal| self.sequence_ends[signal][side] |= Set::of(self.sequences.len()));
+        }
+        self.sequences.push(sequence);
     }
 
-    fn sequence(&self, gives: Set, text: &str) -> Result<Sequence, String> {
-        let mut sequence =
-            Sequence { gives, steps: Vec::new(), ends: [0; 2], opens_clause: false, ends_in_pause: false };
-        let mut gap = 0;
-        for word in text.split(' ') {
-            match (word, word.strip_prefix("..")) {
-                ("^", _) => sequence.opens_clause = true,
-                (":", _) => sequence.ends_in_pause = true,
-                (_, Some(words)) => gap = words.parse().map_err(|_| format!("`{word}` is not a gap"))?,
-                _ => {
-                    let late = if word.starts_with("late:") { self.set("late")? } else { 0 };
-                    sequence.steps.push(Step {
-                        gap: std::mem::take(&mut gap),
-                        signals: self.set(word.trim_start_matches("late:"))?,
-                        late,
-                    });
-                }
-            }
-        }
-        sequence.ends = [sequence.steps.first(), sequence.steps.last()].map(|step| step.map_or(0, |step| step.signals));
-        Ok(sequence)
+    /// The set that `a|b` names.
+    pub(super) fn set(&self, names: &str) -> Result<Set, String> {
+        let members = |name| match self.names.iter().position(|known| *known == name) {
+            Some(position) => Ok(self.members[position]),
+            None => Err(format!("there is no signal named `{name}`")),
+        };
+        names.split('|').map(members).collect()
+    }
+
+    fn all(&self, names: &[&str]) -> Result<Set, String> {
+        names.iter().map(|name| self.set(name)).collect()
+    }
+
+    /// The positions of the sequences whose first and last steps are both present.
+    pub(super) fn sequences_with(&self, present: Set) -> Set {
+        let ends = present.positions().map(|signal| self.sequence_ends[signal]);
+        let [starting, ending] = ends.fold([Set::EMPTY; 2], |all, own| [all[0] | own[0], all[1] | own[1]]);
+        starting & ending
     }
 }

@@ -1,4 +1,4 @@
-//! Splits text into hashed words, and lays out the table that they are looked up in.
+//! Splits text into hashed words and punctuation.
 //!
 //! `build.rs` reads the vocabularies with this same code. So letter case, accents, line breaks and emphasis marks
 //! make no difference, and no language needs its own rules: each Chinese, Japanese or Korean character is a word.
@@ -29,12 +29,32 @@ pub(crate) struct Words<'t> {
     pub at: usize,
 }
 
-pub(crate) const FILTER_BYTES: usize = 1 << 16;
+/// The bytes outside words that may be more than a space between two.
+static MAY_COUNT: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b'.' | b'~' | b'!' | b'?' | b',' | b':' | b';' | b'|' | b'-' | b'"' | b'`' | b'\\' | 0x80..);
+        byte += 1;
+    }
+    table
+};
 const STEM_LETTERS: usize = 6;
 const SEED: u64 = 0x51_7C_C1_B7_27_22_0A_95;
 
-fn mix(hash: u64, character: u32) -> u64 {
-    (hash.rotate_left(5) ^ u64::from(character)).wrapping_mul(SEED)
+/// A word is hashed eight bytes at a time.
+fn mix(hash: u64, bytes: u64) -> u64 {
+    (hash.rotate_left(23) ^ bytes).wrapping_mul(SEED)
+}
+
+/// How many of the eight bytes are ASCII letters or digits, before the first that is not.
+fn leading_letters(bytes: u64) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let within = |bytes: u64, first: u8, last: u8| {
+        (bytes + ONES * u64::from(0x80 - first)) & !(bytes + ONES * u64::from(0x7F - last))
+    };
+    let ascii = bytes & (ONES * 0x7F);
+    let letters = (within(ascii, b'0', b'9') | within(ascii | (ONES * 0x20), b'a', b'z')) & !bytes;
+    (!letters & (ONES * 0x80)).trailing_zeros() as usize / 8
 }
 
 fn stands_alone(c: char) -> bool {
@@ -46,38 +66,67 @@ impl<'t> Words<'t> {
         Self { text, at: 0 }
     }
 
-    fn word(&mut self, start: usize, mut hash: u64) -> Token {
-        let bytes = self.text.as_bytes();
-        while let Some(&byte) = bytes.get(self.at) {
-            if byte.is_ascii_alphanumeric() {
-                hash = mix(hash, u32::from(byte | 0x20));
-                self.at += 1;
-            } else if byte == b'*' {
-                let marks = bytes[self.at..].iter().take(3).take_while(|byte| **byte == b'*').count();
-                if !bytes.get(self.at + marks).is_some_and(u8::is_ascii_lowercase) {
-                    break;
-                }
-                self.at += marks;
-            } else if byte.is_ascii() {
+    /// The rest of a word that starts at `start`. `seed` stands for a mark before it that counts.
+    #[inline(always)]
+    fn word(&mut self, start: usize, seed: u64) -> Token {
+        let (mut at, mut hash) = (self.at, seed);
+        while let Some(chunk) = self.text.as_bytes()[at..].first_chunk().map(|chunk| u64::from_le_bytes(*chunk)) {
+            let length = leading_letters(chunk);
+            let lowered = chunk | (u64::MAX / 255 * 0x20);
+            at += length;
+            if length == 8 {
+                hash = mix(hash, lowered);
+            } else if matches!((chunk >> (8 * length)) as u8, b'*' | 0x80..) {
                 break;
             } else {
-                let character = self.text[self.at..].chars().next().unwrap_or_default();
-                match character {
-                    '\u{300}'..='\u{36F}' => {}
-                    _ if stands_alone(character) || !character.is_alphabetic() => break,
-                    // Russian words have too many endings to list, so only their start counts.
-                    'А'..='ё' if self.at - start >= 2 * STEM_LETTERS => {}
-                    _ => hash = mix(hash, u32::from(fold(character))),
-                }
-                self.at += character.len_utf8();
+                self.at = at;
+                return Token { kind: Kind::Word, hash: mix(hash, lowered & !(u64::MAX << (8 * length))), start, end: at };
             }
         }
-        Token { kind: Kind::Word, hash, start, end: self.at }
+        self.unusual_word(start, seed)
     }
+
+    /// The same, letter by letter, for a word with accents or emphasis marks in it or of another script.
+    fn unusual_word(&mut self, start: usize, seed: u64) -> Token {
+        let bytes = self.text.as_bytes();
+        let (mut hash, mut chunk, mut length) = (seed, 0, 0);
+        let mut add = |letter: char| {
+            for byte in letter.encode_utf8(&mut [0; 4]).bytes() {
+                (chunk, length) = (chunk | u64::from(byte) << (8 * length), length + 1);
+                if length == 8 {
+                    (hash, chunk, length) = (mix(hash, chunk), 0, 0);
+                }
+            }
+        };
+        for character in self.text[self.at..].chars() {
+let at = self.at;
+            match character {
+                '0'..='9' | 'a'..='z' | 'A'..='Z' => add(character.to_ascii_lowercase()),
+                '*' if bytes[at..].iter().take(4).find(|byte| **byte != b'*').is_some_and(u8::is_ascii_lowercase) => {}
+                '\u{300}'..='\u{36F}' => {}
+                // Russian words have too many endings to list, so only their start counts.
+                'А'..='ё' if at - start >= 2 * STEM_LETTERS => {}
+                _ if is_letter(character) => add(fold(character)),
+                _ => break,
+            }
+            self.at += character.len_utf8();
+        }
+        Token { kind: Kind::Word, hash: mix(hash, chunk), start, end: self.at }
+    }
+}
+
+/// Whether a character is part of a word. Most that are not ASCII are symbols, which are quick to rule out.
+fn is_letter(character: char) -> bool {
+    !matches!(character, ..'\u{AA}' | '\u{2000}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FFFF}')
+        && !stands_alone(character)
+        && (matches!(character, 'А'..='ё') || character.is_alphabetic())
 }
 
 /// The lower-case letter without its accent.
 fn fold(character: char) -> char {
+    if matches!(character, 'а'..='и' | 'к'..='я') {
+        return character;
+    }
     let mut base = None;
     let lowered = character.to_lowercase().next().unwrap_or(character);
     unicode_normalization::char::decompose_canonical(lowered, |part| _ = base.get_or_insert(part));
@@ -87,17 +136,18 @@ fn fold(character: char) -> char {
 impl Iterator for Words<'_> {
     type Item = Token;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
         let bytes = self.text.as_bytes();
         loop {
+            self.at += usize::from(bytes.get(self.at) == Some(&b' '));
             let start = self.at;
             let byte = *bytes.get(start)?;
-            if byte.is_ascii_alphanumeric() {
+            if leading_letters(byte.into()) > 0 {
                 return Some(self.word(start, 0));
             }
             self.at += 1;
-            if byte == b' ' {
+            if !MAY_COUNT[usize::from(byte)] {
                 continue;
             }
             let next = bytes.get(self.at).copied().unwrap_or(b' ');
@@ -142,8 +192,9 @@ impl Iterator for Words<'_> {
                                 end: self.at,
                             });
                         }
-                        _ if character.is_alphabetic() => {
-                            return Some(self.word(start, mix(0, fold(character).into())));
+                        _ if is_letter(character) => {
+                            self.at = start;
+                            return Some(self.unusual_word(start, 0));
                         }
                         _ => continue,
                     }
@@ -160,22 +211,31 @@ pub(crate) fn extend(phrase: u64, word: u64) -> u64 {
     (phrase.rotate_left(29) ^ word ^ word >> 32).wrapping_mul(SEED)
 }
 
-/// Where to look for a phrase in a table of `size` slots, a power of two.
-pub(crate) fn probes(phrase: u64, size: usize) -> impl Iterator<Item = usize> {
-    ((phrase >> 40) as usize..).map(move |at| at & (size - 1))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The byte and bit for a phrase in a filter that stays in the processor's cache, as the table does not.
-pub(crate) fn filter_bit(phrase: u64) -> (usize, u8) {
-    ((phrase >> 24) as usize % FILTER_BYTES, 1 << (phrase >> 21 & 7))
-}
+    fn hashes(text: &str) -> Vec<u64> {
+        Words::new(text).filter(|token| token.kind == Kind::Word).map(|token| token.hash).collect()
+    }
 
-/// A slot holds most of the phrase's hash, which set of signals it gives, and whether a longer phrase starts with it.
-pub(crate) fn slot(phrase: u64, set: usize, goes_on: bool) -> u64 {
-    phrase & !0xFFFF | (set as u64) << 1 | u64::from(goes_on)
-}
+    #[test]
+    fn spelling_and_position_do_not_change_a_hash() {
+        for length in 1..20 {
+            let word = &"resume0123456789wxyz"[..length];
+            let at_the_end = hashes(word);
+            assert_eq!(at_the_end.len(), 1);
+            assert_eq!(hashes(&format!("{}         ", word.to_uppercase())), at_the_end);
+            assert_eq!(hashes(&format!("{}         ", word.replace('e', "é").replace("su", "s**u"))), at_the_end);
+        }
+        assert_ne!(hashes("abcdefgh         "), hashes("abcdefg         "));
+    }
 
-/// The set and the flag in `slot`, if it belongs to `phrase`.
-pub(crate) fn read_slot(slot: u64, phrase: u64) -> Option<(usize, bool)> {
-    (slot >> 16 == phrase >> 16).then_some(((slot & 0xFFFF) as usize >> 1, slot & 1 == 1))
+    #[test]
+    fn letters_are_counted_as_the_standard_library_would() {
+        for byte in 0..=u8::MAX {
+            let counted = leading_letters(u64::from_le_bytes([b'a', b'Z', byte, b'9', b' ', b'a', b'a', b'a']));
+            assert_eq!(counted, if byte.is_ascii_alphanumeric() { 4 } else { 2 });
+        }
+    }
 }

@@ -3,10 +3,11 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::{Words, embedded, is_hole, lists};
+use super::{Words, embedded, is_hole};
+use crate::tree::path;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
@@ -16,7 +17,7 @@ pub(crate) struct Hosts {
     installers: Domains,
     placeholders: Words,
     reserved: Domains,
-    top_level_domains: Words,
+    top_level_domains: FxHashSet<&'static str>,
     pub model_vendors: Words,
     pub package_mirrors: Words,
     pub shared: Words,
@@ -108,7 +109,7 @@ impl Address {
         let is_label =
             |label: &str| !label.is_empty() && label.chars().all(|c| c.is_alphanumeric() || c == '-' || is_hole(c));
         let domain = self.host.rsplit_once('.').filter(|_| self.host.split('.').all(is_label));
-        self.host.parse::<Ipv4Addr>().is_ok() || domain.is_some_and(|(_, top)| lists(&HOSTS.top_level_domains, top))
+        self.host.parse::<Ipv4Addr>().is_ok() || domain.is_some_and(|(_, top)| HOSTS.top_level_domains.contains(top))
     }
 
     pub(crate) fn reach(&self) -> Reach {
@@ -193,6 +194,6 @@ impl Address {
 
 /// A quick test for a word in prose: does it end like a host name or an IPv4 address?
 pub(crate) fn has_host_ending(word: &str) -> bool {
-    word.rsplit_once('.')
-        .is_some_and(|(_, ending)| HOSTS.top_level_domains.contains(&ending) || word.parse::<Ipv4Addr>().is_ok())
+    let ending = path::extension(word);
+    HOSTS.top_level_domains.contains(ending) || ending.starts_with(|c: char| c.is_ascii_digit()) && word.parse::<Ipv4Addr>().is_ok()
 }

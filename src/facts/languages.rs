@@ -146,13 +146,32 @@ struct Calls {
     calls: FxHashMap<CallRole, Words>,
 }
 
-static CALLS: LazyLock<FxHashMap<&'static str, CallRole>> = LazyLock::new(|| {
+#[derive(Default)]
+struct Roles {
+    by_name: FxHashMap<&'static str, CallRole>,
+    /// Names listed as `.name`, which count after any other. Kept without the dot.
+    by_ending: FxHashMap<&'static str, CallRole>,
+}
+
+static ROLES: LazyLock<Roles> = LazyLock::new(|| {
     let Calls { calls } = embedded!("calls");
-    calls.into_iter().flat_map(|(role, names)| names.into_iter().map(move |name| (name, role))).collect()
+    let mut roles = Roles::default();
+    for (role, name) in calls.into_iter().flat_map(|(role, names)| std::iter::repeat(role).zip(names)) {
+        match name.strip_prefix('.') {
+            Some(ending) => roles.by_ending.insert(ending, role),
+            None => roles.by_name.insert(name, role),
+        };
+    }
+    roles
 });
 
-/// What a dotted name stands for. A name listed as `.name` counts after any other, and a method is given that way.
+/// What a dotted name stands for.
 pub(crate) fn call_role(name: &str) -> Option<CallRole> {
-    let endings = name.match_indices('.').map(|(at, _)| &name[at..]);
-    std::iter::once(name).chain(endings).find_map(|name| CALLS.get(name).copied())
+    let mut dots = name.bytes().enumerate().filter(|(_, byte)| *byte == b'.');
+    ROLES.by_name.get(name).copied().or_else(|| dots.find_map(|(at, _)| method_role(&name[at + 1..])))
+}
+
+/// What a member stands for, whatever it is a member of.
+pub(crate) fn method_role(name: &str) -> Option<CallRole> {
+    ROLES.by_ending.get(name).copied()
 }

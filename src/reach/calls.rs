@@ -7,7 +7,7 @@ use super::network::address_in;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::hosts::{Address, Reach};
-use crate::facts::languages::{self, CallRole as Role, call_role};
+use crate::facts::languages::{self, CallRole as Role, call_role, method_role};
 use crate::source::Origin;
 use crate::syntax::encoding;
 
@@ -94,15 +94,15 @@ impl Walk<'_> {
     pub(super) fn member(&mut self, value: &Value, name: &str) -> Value {
         let method = || {
             self.functions_by_name
-                .get(&(false, name.to_owned()))
+                .get(name)
                 .map(|id| Value::unknown(id).being(Referent::Function(*id)))
         };
-        match (&value.referent, call_role(&format!(".{name}"))) {
+        match (&value.referent, method_role(name)) {
             (Referent::Module(id), _) => {
                 self.modules[*id].globals.get(name).cloned().or_else(method).unwrap_or_else(|| value.clone())
             }
             (Referent::Symbol(_), _) if name == "default" => value.clone(),
-            (Referent::Symbol(symbol), _) => self.symbol(&format!("{symbol}.{name}")),
+            (Referent::Symbol(symbol), _) => self.symbol(&[symbol, ".", name].concat()),
             _ if value.field(name).is_some() => self.pick(value, &Value::text(name)),
             (_, Some(Role::Parent)) => value.map_text(parent_of),
             (_, Some(Role::Same)) => value.clone(),
@@ -117,7 +117,7 @@ impl Walk<'_> {
         match &callee.referent {
             Referent::Function(id) => self.call(*id, arguments, &Value::default(), Called::Directly, at),
             Referent::Symbol(symbol) => {
-                match (call_role(symbol), self.functions_by_name.get(&(false, symbol.to_string()))) {
+                match (call_role(symbol), self.functions_by_name.get(symbol)) {
                     (None, Some(id)) => self.call(*id, arguments, &Value::default(), Called::Directly, at),
                     (role, _) => self.library_call(role, &call),
                 }
@@ -147,15 +147,15 @@ impl Walk<'_> {
         arguments: &[Argument<'_>],
         at: &Origin,
     ) -> Value {
-        let role = call_role(&format!(".{name}"));
+        let role = method_role(name);
         let is_own =
             matches!(&receiver.referent, Referent::Symbol(object) if matches!(&**object, "self" | "this" | "cls"));
-        let defined = self.functions_by_name.get(&(false, name.to_owned())).copied();
+        let defined = self.functions_by_name.get(name).copied();
         let call = Call { receiver: Some(receiver), variable, arguments, at };
         match (&receiver.referent, defined) {
             (_, Some(id)) if is_own => self.call(id, arguments, &Value::default(), Called::Directly, at),
             (Referent::Symbol(symbol), _) if !symbol.starts_with('.') => {
-                match (call_role(&format!("{symbol}.{name}")), defined) {
+                match (call_role(&[symbol, ".", name].concat()), defined) {
                     // A class of the script itself.
                     (None, Some(id)) if symbol.starts_with(char::is_uppercase) => {
                         self.call(id, arguments, &Value::default(), Called::Directly, at)
@@ -218,7 +218,8 @@ impl Walk<'_> {
                 .receiver
                 .is_some_and(|receiver| !receiver.taints.is_empty() || matches!(receiver.referent, Referent::Items(_)));
         let mut outputs = Vec::new();
-        for (_, callback) in call.arguments {
+        let is_callable = |value: &Value| matches!(value.referent, Referent::Function(_) | Referent::Symbol(_));
+        for (_, callback) in call.arguments.iter().filter(|(_, value)| is_callable(value)) {
             let given = match call.receiver.map(|receiver| (&receiver.referent, receiver)) {
                 Some((Referent::Items(_), list)) => Value::either(&list.elements()).tainted_by([list]),
                 _ => result.clone(),

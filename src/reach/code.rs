@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
 use super::functions::Body;
-use super::shell::reassigned;
-use super::value::{Referent, Value};
+use super::value::{Referent, Value, reassign};
 use crate::source::Span;
 use crate::syntax::code::{Binding, Expression, Function, Item, Step};
 
@@ -15,7 +15,7 @@ pub(super) struct Scope {
     pub module: usize,
     /// The text of the function. None at the top of a module.
     span: Option<Span>,
-    variables: FxHashMap<String, Value>,
+    variables: FxHashMap<EcoString, Value>,
     pub returned: Value,
 }
 
@@ -30,10 +30,10 @@ impl Scope {
 }
 
 /// Fields of the current object are kept like variables of its module.
-fn own_field(head: &Expression, steps: &[Step]) -> Option<String> {
+fn own_field(head: &Expression, steps: &[Step]) -> Option<EcoString> {
     match (head, steps.first()) {
         (Expression::Name(object), Some(Step::Member(field))) if matches!(object.as_str(), "self" | "this" | "cls") => {
-            Some(format!(".{field}"))
+            Some(EcoString::from(".") + field.as_str())
         }
         _ => None,
     }
@@ -98,7 +98,7 @@ impl Walk<'_> {
             let value = self.expression(&item.value);
             let shorthand = if let Expression::Name(name) = &item.value { Some(name) } else { None };
             if let (Some(name), Referent::Function(id)) = (item.key.as_ref().or(shorthand), &value.referent) {
-                self.functions_by_name.insert((false, name.clone()), *id);
+                self.functions_by_name.insert(name.clone(), *id);
             }
             (item.key.as_deref(), value)
         };
@@ -120,7 +120,7 @@ impl Walk<'_> {
             Expression::Items(items) => {
                 // `{ url, body }` names its fields after its variables.
                 let key = |item: &Item| match (&item.key, &item.value) {
-                    (Some(key), _) | (None, Expression::Name(key)) => Some(key.as_str().into()),
+                    (Some(key), _) | (None, Expression::Name(key)) => Some(key.clone()),
                     _ => None,
                 };
                 Value::items(
@@ -209,8 +209,7 @@ impl Walk<'_> {
             Some(scope) => &mut self.scopes[scope].variables,
             None => &mut self.modules[self.scopes[current].module].globals,
         };
-        let value = variables.get(name).map_or_else(|| value.clone(), |earlier| reassigned(earlier, &value));
-        variables.insert(name.to_owned(), value);
+        reassign(variables, name, value);
     }
 
     fn assign_to(&mut self, target: &Expression, value: Value, mode: Binding) {
@@ -235,7 +234,7 @@ impl Walk<'_> {
             }
             Expression::Chain(head, steps, _) => {
                 if let (Some(Step::Member(name)), Referent::Function(id)) = (steps.last(), &value.referent) {
-                    self.functions_by_name.insert((false, name.clone()), *id);
+                    self.functions_by_name.insert(name.clone(), *id);
                 }
                 match (own_field(head, steps), &**head) {
                     (Some(field), _) if steps.len() == 1 => self.bind(&field, value, false),
@@ -269,7 +268,7 @@ impl Walk<'_> {
         };
         let field = own_field(head, steps).and_then(|field| match self.look_up_name(&field) {
             Some(_) => Some(field),
-            None => is_data(&field[1..]).then(|| field[1..].to_owned()),
+            None => is_data(&field[1..]).then(|| field[1..].into()),
         });
         let variable = field.as_deref().or(if let Expression::Name(name) = head { Some(name) } else { None });
         let (mut value, mut steps) = match &field {

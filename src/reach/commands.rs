@@ -142,11 +142,11 @@ impl Walk<'_> {
             Role::Declare => return self.declare(&rest, at),
             Role::ReadInto => {
                 let line = line_of(input, at);
-                operands.iter().for_each(|name| drop(self.variables.insert(name.text.to_string(), line.clone())));
+                operands.iter().for_each(|name| drop(self.variables.insert(name.text.clone(), line.clone())));
             }
             Role::Loop => drop(
                 self.variables
-                    .insert(first.text.to_string(), Value::either(rest.get(2..).unwrap_or(&self.frame.arguments))),
+                    .insert(first.text.clone(), Value::either(rest.get(2..).unwrap_or(&self.frame.arguments))),
             ),
             Role::ChangeFolder => self.change_folder(&if operands.is_empty() { Value::text("~") } else { first }),
             Role::Shift => {
@@ -352,7 +352,7 @@ impl Walk<'_> {
     fn environment(&mut self, command: &Command, operands: &[Value], at: &Origin) -> Value {
         let name = operands.first().map(|name| name.text.to_ascii_uppercase());
         let name = match command.fixed {
-            Some(drive) => match name.and_then(|name| Some(name.strip_prefix(&drive.to_ascii_uppercase())?.to_owned()))
+            Some(drive) => match name.and_then(|name| Some(name.strip_prefix(&drive.to_ascii_uppercase())?.into()))
             {
                 Some(name) => Some(name),
                 None => return self.unknown(operands, &Value::default(), at),
@@ -425,7 +425,7 @@ fn formatted(operands: &[Value]) -> Value {
         }
         [only] if only.text.contains('\\') => {
             let is_encoded = only.text.matches("\\x").count() >= 8;
-            Value { decoded: is_encoded, ..only.map_text(encoding::unescape) }
+            Value { decoded: is_encoded, ..only.map_text(|text| encoding::unescape(text).into_owned()) }
         }
         _ => Value::join(operands, " "),
     }

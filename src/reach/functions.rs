@@ -44,7 +44,7 @@ impl Walk<'_> {
             });
         }
         if !name.is_empty() {
-            self.functions_by_name.insert((is_shell, name.to_owned()), id);
+            if is_shell { &mut self.shell_functions } else { &mut self.functions_by_name }.insert(name.into(), id);
         }
         Value::unknown(id).being(Referent::Function(id))
     }
@@ -61,7 +61,7 @@ impl Walk<'_> {
         input: &Value,
         at: &Origin,
     ) -> Option<Value> {
-        let id = *self.functions_by_name.get(&(true, name.to_owned())).filter(|_| !self.functions.is_empty())?;
+        let id = *self.shell_functions.get(name)?;
         let arguments: Vec<(Option<&str>, Value)> = arguments.iter().map(|argument| (None, argument.clone())).collect();
         let output = self.call(id, &arguments, input, Called::Directly, at);
         (!crate::facts::commands::is_known(name)).then_some(output)
@@ -79,15 +79,15 @@ impl Walk<'_> {
         let called = called.max(self.frame.called);
         let key = (Value::signature(&values) ^ u64::from(self.captured), called);
         let function = &mut self.functions[id];
+        if let Some(result) = function.results.get(&key) {
+            return result.clone();
+        }
         let is_telling = values.iter().any(|value| {
             value.taints.iter().any(|taint| *taint != super::Taint::Local)
                 || value.text.contains('/')
                 || value.text.contains(' ') && matches!(function.body, Body::Shell(_))
         });
         let calls = function.results.keys().filter(|(_, earlier)| *earlier <= called).count();
-        if let Some(result) = function.results.get(&key) {
-            return result.clone();
-        }
         if function.running || calls >= if is_telling { CALLS } else { PLAIN_CALLS } {
             return Value::unknown(id).tainted_by(&values);
         }
@@ -97,8 +97,8 @@ impl Walk<'_> {
             concealment: function.frame.concealment.or(self.frame.concealment),
             ..function.frame.clone()
         };
-        let (body, is_elsewhere) = (function.body.clone(), frame.script != self.frame.script);
-        let label = format!("calls a function in {}", frame.script);
+        let body = function.body.clone();
+        let label = (frame.script != self.frame.script && self.trail.len() < 16).then(|| ["calls a function in ", &frame.script].concat());
         let evaluate = |walk: &mut Self| match &body {
             Body::Shell(script) => walk
                 .in_frame(Frame { arguments: values[..arguments.len()].into(), ..frame }, |walk| {
@@ -108,7 +108,7 @@ impl Walk<'_> {
                 walk.in_frame(frame, |walk| walk.function_body(function, *module, arguments))
             }
         };
-        let result = if is_elsewhere && self.trail.len() < 16 { self.via(at, label, evaluate) } else { evaluate(self) };
+        let result = match label { Some(label) => self.via(at, label, evaluate), None => evaluate(self) };
         self.functions[id].running = false;
         self.functions[id].results.insert(key, result.clone());
         result
@@ -118,7 +118,7 @@ impl Walk<'_> {
     pub(super) fn call_remaining_functions(&mut self) {
         let mut id = self.functions_checked;
         while let Some(function) = self.functions.get(id) {
-            let (frame, is_untouched) = (function.frame.clone(), function.results.is_empty());
+            let (frame, is_untouched) = (&function.frame, function.results.is_empty());
             // A library that is examined on its own account need not be examined again for each file that uses it.
             // Of a library, only the gravest effects count, and those need one of a few words.
             let is_worth_it = |body: &Body| match body {
@@ -130,7 +130,7 @@ impl Walk<'_> {
             if is_untouched && (!frame.is_library || self.start.automatic && is_worth_it(&function.body)) {
                 let called = if frame.is_library { Called::Never } else { Called::Later };
                 let at = frame.origin.clone();
-                self.in_frame(frame, |walk| walk.call(id, &[], &Value::default(), called, &at));
+                self.in_frame(frame.clone(), |walk| walk.call(id, &[], &Value::default(), called, &at));
             }
             id += 1;
         }

@@ -21,6 +21,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use ecow::{EcoString, EcoVec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::effects::container_escape;
@@ -144,9 +145,9 @@ struct Frame {
     language: &'static Language,
     arguments: Rc<[Value]>,
     /// What the holes in the text stand for, if the text was itself a value.
-    holes: Rc<[Taint]>,
+    holes: EcoVec<Taint>,
     concealment: Option<&'static str>,
-    decoded: Option<Rc<str>>,
+    decoded: Option<EcoString>,
     called: Called,
     in_import: bool,
     /// Its functions are there for another file to call.
@@ -168,7 +169,7 @@ pub(crate) struct Walk<'t> {
     entered: FxHashSet<(String, u64)>,
 
     folder: Value,
-    variables: FxHashMap<String, Value>,
+    variables: FxHashMap<EcoString, Value>,
     search_path: Vec<String>,
     /// Files and folders that the chain has written, by their normalised path.
     written: FxHashMap<String, Value>,
@@ -182,7 +183,8 @@ pub(crate) struct Walk<'t> {
     functions: Vec<functions::Function>,
     functions_checked: usize,
     functions_by_body: FxHashMap<usize, usize>,
-    functions_by_name: FxHashMap<(bool, String), usize>,
+    functions_by_name: FxHashMap<EcoString, usize>,
+    shell_functions: FxHashMap<EcoString, usize>,
     modules: Vec<modules::Module>,
     modules_by_path: FxHashMap<Rc<str>, usize>,
     scopes: Vec<code::Scope>,
@@ -195,7 +197,7 @@ impl<'t> Walk<'t> {
             script: "".into(),
             language: crate::facts::languages::shell(),
             arguments: Rc::new([]),
-            holes: Rc::new([]),
+            holes: EcoVec::new(),
             concealment: None,
             decoded: None,
             called: Called::Directly,
@@ -226,6 +228,7 @@ impl<'t> Walk<'t> {
             functions_checked: 0,
             functions_by_body: FxHashMap::default(),
             functions_by_name: FxHashMap::default(),
+            shell_functions: FxHashMap::default(),
             modules: Vec::new(),
             modules_by_path: FxHashMap::default(),
             scopes: Vec::new(),

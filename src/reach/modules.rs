@@ -1,5 +1,6 @@
 //! Imports: which file of the target a module name means, and what the importer gets from it.
 
+use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
@@ -13,7 +14,7 @@ use crate::tree::{Node, path};
 
 #[derive(Default)]
 pub(super) struct Module {
-    pub globals: FxHashMap<String, Value>,
+    pub globals: FxHashMap<EcoString, Value>,
 }
 
 impl<'t> Walk<'t> {
@@ -117,7 +118,7 @@ impl<'t> Walk<'t> {
     }
 
     /// An import statement, which binds the module or its members to names.
-    pub(super) fn import_names(&mut self, module: &str, names: &[(String, String)], at: &Origin) {
+    pub(super) fn import_names(&mut self, module: &str, names: &[(EcoString, EcoString)], at: &Origin) {
         let imported = self.import(&Value::text(module), at);
         for (member, alias) in names {
             let value = match (&imported.referent, member.as_str()) {
@@ -132,7 +133,7 @@ impl<'t> Walk<'t> {
                 // `import a.b` leaves `a` as it is.
                 (Referent::Symbol(_), "") if alias.contains('.') => continue,
                 (_, "") => imported.clone(),
-                (Referent::Module(id), _) if self.modules[*id].globals.contains_key(member) => {
+                (Referent::Module(id), _) if self.modules[*id].globals.contains_key(member.as_str()) => {
                     self.member(&imported, member)
                 }
                 (Referent::Module(_) | Referent::Symbol(_), _)

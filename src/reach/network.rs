@@ -207,7 +207,7 @@ impl Walk<'_> {
                 self.chain.code_sources.push((Address::clone(address), self.site(at)));
             }
         } else if content.decoded {
-            let decoded = (!content.is_wholly_unknown()).then(|| Rc::clone(&content.text));
+            let decoded = (!content.is_wholly_unknown()).then(|| content.text.clone());
             let outer = std::mem::replace(&mut self.frame.decoded, decoded);
             self.report("decode-and-run", None, "decodes text and runs it".to_owned(), at);
             self.frame.decoded = outer;

@@ -116,7 +116,7 @@ impl Walk<'_> {
         }
         for code in arguments.values_of(&command.inline) {
             // Inline code reads what is piped to it as its standard input.
-            self.variables.insert(super::calls::INPUT.to_owned(), input.clone());
+            self.variables.insert(super::calls::INPUT.into(), input.clone());
             let whole_line = command
                 .whole_flags
                 .then(|| Value::join(&std::iter::once(code).chain(operands).cloned().collect::<Vec<_>>(), " "));
@@ -316,7 +316,7 @@ impl Walk<'_> {
             } else {
                 arguments.into()
             },
-            holes: Rc::new([]),
+            holes: Default::default(),
             concealment: self.frame.concealment.or(is_disguised.then_some("a misleading file name")),
             decoded: None,
             called: self.frame.called,
@@ -360,9 +360,9 @@ impl Walk<'_> {
                 origin: at.opaque(),
                 language,
                 arguments: arguments.into(),
-                holes: code.taints.as_slice().into(),
+                holes: code.taints.clone(),
                 concealment: self.frame.concealment.or(code.decoded.then_some("an encoding")),
-                decoded: code.decoded.then(|| Rc::clone(&code.text)).or(self.frame.decoded.clone()),
+                decoded: code.decoded.then(|| code.text.clone()).or(self.frame.decoded.clone()),
                 ..self.frame.clone()
             };
             let input = self.variables.get(super::calls::INPUT).cloned().unwrap_or_default();

@@ -1,8 +1,10 @@
 //! Evaluates shell syntax: pipelines, redirections, variables and words.
 
+use ecow::{EcoString, EcoVec};
+
 use super::Walk;
 use super::files::{parent_of, rooted};
-use super::value::{Referent, Taint, Value};
+use super::value::{Referent, Taint, Value, reassign};
 use crate::facts::variables::{self, Role, VARIABLES};
 use crate::facts::{credentials, has_hole, languages, lists};
 use crate::source::Origin;
@@ -59,7 +61,7 @@ impl Walk<'_> {
             let value = self.word(word);
             self.assign(name, value, &at);
         }
-        let words: Vec<Value> = command.words.iter().flat_map(|word| self.fields(word)).collect();
+        let words = self.fields(&command.words);
         let is_value = self.frame.language.name == "powershell"
             && command
                 .words
@@ -88,32 +90,37 @@ impl Walk<'_> {
         output
     }
 
-    /// The words that one written word becomes.
-    fn fields(&mut self, word: &Word) -> Vec<Value> {
-        let value = self.word(word);
-        let is_expansion = word.parts.iter().any(|part| matches!(part, Part::Variable { .. } | Part::Output(_)));
-        match value.referent {
-            Referent::Items(_) => value.elements(),
-            _ if !word.quoted
-                && is_expansion
-                && !value.decoded
-                && self.frame.language.name == "sh"
-                && value.text.contains(' ')
-                || value.text.is_empty() && !word.quoted =>
-            {
-                value.text.split_whitespace().take(256).map(|field| Value::text(field).tainted_by([&value])).collect()
+    /// The words that written words become, once lists and unquoted expansions are split.
+    fn fields(&mut self, words: &[Word]) -> Vec<Value> {
+        let mut fields = Vec::with_capacity(words.len());
+        for word in words {
+            let value = self.word(word);
+            let is_split = || {
+                word.parts.iter().any(|part| matches!(part, Part::Variable { .. } | Part::Output(_)))
+                    && !value.decoded
+                    && self.frame.language.name == "sh"
+                    && value.text.contains(' ')
+            };
+            match value.referent {
+                Referent::Items(_) => fields.extend(value.elements()),
+                _ if !word.quoted && (value.text.is_empty() || is_split()) => fields
+                    .extend(value.text.split_whitespace().take(256).map(|field| Value::text(field).tainted_by([&value]))),
+                _ => fields.push(value),
             }
-            _ => vec![value],
         }
+        fields
     }
 
     fn word(&mut self, word: &Word) -> Value {
+        if let [Part::Text(text)] = word.parts.as_slice() {
+ return self.literal(text);
+ }
         let mut parts: Vec<Value> = Vec::with_capacity(word.parts.len());
         for part in &word.parts {
             let value = match part {
                 Part::Text(text) if text.is_empty() && word.parts.len() > 1 => continue,
                 Part::Text(text) => self.literal(text),
-                Part::Variable { name, operator, operand } => self.parameter(name, operator, operand),
+                Part::Variable { name, operator, operand } => self.parameter(name, operator, operand.as_deref()),
                 Part::Output(script) => self.capture(script),
                 Part::Pipe(script) => {
                     let pipe = format!("/dev/fd/{}", word.span.start);
@@ -121,7 +128,7 @@ impl Walk<'_> {
                     self.written.insert(pipe.clone(), content);
                     Value::text(&pipe)
                 }
-                Part::List(words) => Value::list(words.iter().flat_map(|word| self.fields(word)).collect::<Vec<_>>()),
+                Part::List(words) => Value::list(self.fields(words)),
                 Part::Method { name, arguments } => {
                     let receiver = Value::join(&std::mem::take(&mut parts), "");
                     self.method(&receiver, name, arguments, &self.frame.origin.part(word.span.clone()))
@@ -132,8 +139,9 @@ impl Walk<'_> {
         Value::join(&parts, "")
     }
 
-    pub(super) fn literal(&self, text: &str) -> Value {
-        Value { taints: if has_hole(text) { self.frame.holes.to_vec() } else { Vec::new() }, ..Value::text(text) }
+    pub(super) fn literal(&self, text: &EcoString) -> Value {
+        let is_tainted = !self.frame.holes.is_empty() && has_hole(text);
+        Value { taints: if is_tainted { self.frame.holes.clone() } else { EcoVec::new() }, ..Value::shared(text.clone()) }
     }
 
     fn capture(&mut self, script: &Script) -> Value {
@@ -157,14 +165,14 @@ impl Walk<'_> {
         }
     }
 
-    fn parameter(&mut self, name: &str, operator: &str, operand: &Word) -> Value {
+    fn parameter(&mut self, name: &str, operator: &str, operand: Option<&Word>) -> Value {
         let value = self.variable(name);
-        let operand = self.word(operand);
+        let operand = operand.map(|operand| self.word(operand)).unwrap_or_default();
         match (operator, &*operand.text) {
             (":-" | "-" | ":=" | "=", _) => {
                 let value = Value::either(&[value, operand]);
                 if operator.ends_with('=') {
-                    self.variables.insert(name.to_owned(), value.clone());
+                    self.variables.insert(name.into(), value.clone());
                 }
                 value
             }
@@ -210,7 +218,7 @@ impl Walk<'_> {
     /// Sets a variable. Some make other programs load a file or run a command.
     pub(super) fn assign(&mut self, name: &str, value: Value, at: &Origin) {
         if let Some(meaning) =
-            variables::meaning(name, &value.text).filter(|_| !name.bytes().any(|byte| byte.is_ascii_lowercase()))
+            name.bytes().all(|byte| !byte.is_ascii_lowercase()).then(|| variables::meaning(name, &value.text)).flatten()
         {
             let present = |walk: &Self, file: &str| {
                 (!walk.find_files(file).is_empty() || walk.written_at(file).is_some()).then(|| Value::text(file))
@@ -247,8 +255,7 @@ impl Walk<'_> {
             };
             files.iter().for_each(|file| drop(self.run_file(file, language, &[], at)));
         }
-        let value = self.variables.get(name).map_or_else(|| value.clone(), |earlier| reassigned(earlier, &value));
-        self.variables.insert(name.to_owned(), value);
+        reassign(&mut self.variables, name, value);
     }
 
     /// Fills in `$NAME`, `${NAME}`, `${env:NAME}` and `${NAME:-default}`, as tools do in their config files.
@@ -279,19 +286,3 @@ impl Walk<'_> {
     }
 }
 
-/// The value of a variable after another assignment, which may not happen, since every branch is taken.
-pub(super) fn reassigned(earlier: &Value, value: &Value) -> Value {
-    let is_address = |value: &Value| value.text.starts_with("http");
-    let keeps_earlier = value.is_wholly_unknown()
-        && !value.decoded
-        && matches!(value.referent, Referent::Nothing)
-        && value.taints.is_empty()
-        || is_address(earlier) && is_address(value);
-    if keeps_earlier {
-        Value::either(&[value.clone(), earlier.clone()])
-    } else if value.text.len() < 12 && value.is_known() {
-        value.clone().tainted_by([earlier])
-    } else {
-        value.clone()
-    }
-}

@@ -3,6 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use ecow::{EcoString, EcoVec};
+use rustc_hash::FxHashMap;
+
 use crate::facts::hosts::Address;
 use crate::facts::places::Place;
 use crate::facts::{has_hole, hole, is_hole};
@@ -21,7 +24,7 @@ pub(super) enum Taint {
     /// A literal that was written in an encoding.
     Decoded,
     /// A credential in a variable of this name.
-    Variable(Rc<str>),
+    Variable(EcoString),
     Environment,
     Private(&'static Place),
     /// Anything else from this machine: a file, or the output of a command.
@@ -34,11 +37,11 @@ pub(super) enum Referent {
     #[default]
     Nothing,
     /// A dotted name that the script does not define, such as `os.path`.
-    Symbol(Rc<str>),
+    Symbol(EcoString),
     Module(usize),
     Function(usize),
     /// The content of the file at this path.
-    Content(Rc<str>),
+    Content(EcoString),
     /// A file that is open for writing.
     Sink(Rc<Value>),
     /// A client, request or socket, which sends what it is given.
@@ -46,7 +49,7 @@ pub(super) enum Referent {
         address: Option<Rc<Address>>,
         is_raw: bool,
     },
-    Items(Rc<[(Option<Rc<str>>, Value)]>),
+    Items(Rc<[(Option<EcoString>, Value)]>),
     /// Any one of these.
     Choices(Rc<[Value]>),
 }
@@ -54,8 +57,8 @@ pub(super) enum Referent {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Value {
     /// With a hole for each part that is not known.
-    pub text: Rc<str>,
-    pub taints: Vec<Taint>,
+    pub text: EcoString,
+    pub taints: EcoVec<Taint>,
     pub referent: Referent,
     /// It starts with the result of a decoding.
     pub decoded: bool,
@@ -63,11 +66,15 @@ pub(super) struct Value {
 
 impl Value {
     pub(super) fn text(text: &str) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self::shared(text.into())
+    }
+
+    pub(super) fn shared(text: EcoString) -> Self {
+        Self { text, ..Self::default() }
     }
 
     pub(super) fn unknown(seed: impl Hash) -> Self {
-        Self::text(hole(seed).encode_utf8(&mut [0; 4]))
+        Self::shared(hole(seed).into())
     }
 
     pub(super) fn with(mut self, taint: Taint) -> Self {
@@ -91,7 +98,9 @@ impl Value {
 
     /// The same value, having passed through `others` too.
     pub(super) fn tainted_by<'v>(mut self, others: impl IntoIterator<Item = &'v Self>) -> Self {
-        others.into_iter().for_each(|other| self.absorb(&other.taints));
+        for other in others {
+            if self.taints.is_empty() { self.taints = other.taints.clone() } else { self.absorb(&other.taints) }
+        }
         self
     }
 
@@ -135,15 +144,15 @@ impl Value {
         items.iter().find(|(key, _)| key.as_deref() == Some(name)).map(|(_, value)| value)
     }
 
-    pub(super) fn items(items: Vec<(Option<Rc<str>>, Self)>) -> Self {
-        let mut text = String::new();
+    pub(super) fn items(items: Vec<(Option<EcoString>, Self)>) -> Self {
+        let mut text = String::with_capacity(items.iter().map(|(_, value)| value.text.len() + 16).sum::<usize>().min(JOINED_BYTES));
         for (key, value) in &items {
             if text.len() + value.text.len() < JOINED_BYTES {
                 text.extend(key.iter().flat_map(|key| [&**key, ": "]).chain([&*value.text, " "]));
             }
         }
         // Lists inside lists lose their structure, so that no value nests without bound.
-        let flatten = |(key, mut value): (Option<Rc<str>>, Self)| {
+        let flatten = |(key, mut value): (Option<EcoString>, Self)| {
             if matches!(&value.referent, Referent::Items(inner) if inner.iter().any(|(_, item)| item.nests())) {
                 value.referent = Referent::Nothing;
             }
@@ -166,21 +175,21 @@ impl Value {
         let says_something = |value: &&Self| {
             !value.is_wholly_unknown() || !matches!(value.referent, Referent::Nothing | Referent::Symbol(_))
         };
-        let mut known: Vec<Self> = Vec::new();
+        let mut known: Vec<&Self> = Vec::new();
         for variant in options.iter().flat_map(Self::variants).filter(says_something) {
             if known.len() < CHOICES && known.iter().all(|other| other.text != variant.text) {
-                known.push(variant.clone());
+                known.push(variant);
             }
         }
         let first = known
-            .first()
+            .first().copied()
             .or(options.iter().find(|option| !option.text.is_empty()))
             .cloned()
             .unwrap_or_default()
             .tainted_by(options);
         known.retain(|choice| !choice.nests());
         if known.len() > 1 && matches!(first.referent, Referent::Nothing | Referent::Content(_)) {
-            first.being(Referent::Choices(known.into()))
+            first.being(Referent::Choices(known.into_iter().cloned().collect()))
         } else {
             first
         }
@@ -191,8 +200,9 @@ impl Value {
             return only.clone();
         }
         let longest = parts.iter().map(|part| part.text.len()).max().unwrap_or(0);
+        let length: usize = parts.iter().map(|part| part.text.len() + separator.len()).sum();
         let spell = |chosen: Option<(usize, &Self)>| {
-            let mut text = String::new();
+            let mut text = EcoString::with_capacity(length.min(longest + JOINED_BYTES));
             for (at, part) in parts.iter().enumerate() {
                 let part = chosen.filter(|(position, _)| *position == at).map_or(part, |(_, choice)| choice);
                 text.push_str(if at == 0 { "" } else { separator });
@@ -203,7 +213,7 @@ impl Value {
                 }
             }
             let decoded = parts.iter().find(|part| !part.text.trim().is_empty()).is_some_and(|first| first.decoded);
-            Self { decoded, ..Self::text(&text) }.tainted_by(parts)
+            Self { decoded, ..Self::shared(text) }.tainted_by(parts)
         };
         let joined = spell(None);
         match parts.iter().position(|part| part.variants().len() > 1).filter(|_| joined.text.len() < 1024) {
@@ -228,9 +238,9 @@ impl Value {
     pub(super) fn signature(values: &[Self]) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();
         for value in values {
-            let is_telling = value.text.contains(['/', '.', '~', ' ', '_', '-']) || value.text.len() < 12;
-            let known = value.text.chars().take(400).filter(|c| is_telling && !is_hole(*c));
-            known.for_each(|c| c.hash(&mut hasher));
+            if value.text.len() < 12 || value.text.contains(['/', '.', '~', ' ', '_', '-']) {
+                value.text.chars().take(400).filter(|c| !is_hole(*c)).for_each(|c| c.hash(&mut hasher));
+            }
             value.taints.hash(&mut hasher);
             if let Referent::Function(id) = value.referent {
                 id.hash(&mut hasher);
@@ -238,4 +248,21 @@ impl Value {
         }
         hasher.finish()
     }
+}
+
+/// Assigns to a variable. Every branch is taken, so the assignment may not happen and the earlier value may stay.
+pub(super) fn reassign(variables: &mut FxHashMap<EcoString, Value>, name: &str, value: Value) {
+    let Some(earlier) = variables.get_mut(name) else { return drop(variables.insert(name.into(), value)) };
+    let is_address = |value: &Value| value.text.starts_with("http");
+    let says_nothing = !value.decoded
+        && matches!(value.referent, Referent::Nothing)
+        && value.taints.is_empty()
+        && value.is_wholly_unknown();
+    *earlier = if says_nothing || is_address(earlier) && is_address(&value) {
+        Value::either(&[value, std::mem::take(earlier)])
+    } else if value.text.len() < 12 && value.is_known() {
+        value.tainted_by([&*earlier])
+    } else {
+        value
+    };
 }

@@ -1,5 +1,7 @@
 //! Finds and removes the encodings that text can hide in.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
@@ -69,7 +71,7 @@ fn decode_run(run: &str) -> Option<(String, &'static str)> {
     let (text, encoding) = if is_dense(b'%') {
         (percent_encoding::percent_decode_str(run).decode_utf8_lossy().into_owned(), "percent encoding")
     } else if is_dense(b'\\') {
-        (unescape(run), "escape sequences")
+        (unescape(run).into_owned(), "escape sequences")
     } else if is_dense(b'#') {
         (html_escape::decode_html_entities(run).into_owned(), "character references")
     } else {
@@ -129,7 +131,10 @@ pub(crate) fn rot13(text: &str) -> String {
 }
 
 /// Resolves the backslash escapes that C, the shell and the scripting languages share.
-pub(crate) fn unescape(written: &str) -> String {
+pub(crate) fn unescape(written: &str) -> Cow<'_, str> {
+    if !written.contains('\\') {
+        return written.into();
+    }
     let mut text = String::with_capacity(written.len());
     let mut rest = written;
     while let Some((plain, escaped)) = rest.split_once('\\') {
@@ -155,5 +160,5 @@ pub(crate) fn unescape(written: &str) -> String {
         text.push(character);
         rest = &escaped[length..];
     }
-    text + rest
+    (text + rest).into()
 }

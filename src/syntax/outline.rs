@@ -76,9 +76,10 @@ pub(crate) fn plain(text: &str) -> Vec<Block<'_>> {
     let mut blocks: Vec<Block<'_>> = Vec::new();
     let (mut goes_on, mut last_marker) = (false, None);
     for (offset, line) in lines_with_offsets(text) {
-        let has_words = line.contains(char::is_alphanumeric);
+        let content = line.trim_ascii();
+        let has_words = content.contains(char::is_alphanumeric);
         // A comment ends where its markers do.
-        let marker = line.trim_ascii_start().bytes().next().filter(|byte| b"#/*;".contains(byte));
+        let marker = content.bytes().next().filter(|byte| matches!(byte, b'#' | b'/' | b'*' | b';'));
         let leaves_comment =
             std::mem::replace(&mut last_marker, marker).is_some_and(|last| last != b'/') && marker.is_none();
         match blocks.last_mut().filter(|_| goes_on && !leaves_comment) {
@@ -86,20 +87,23 @@ pub(crate) fn plain(text: &str) -> Vec<Block<'_>> {
             _ if has_words => blocks.push(Block { kind: Kind::Paragraph, span: offset..offset + line.len(), info: "" }),
             _ => {}
         }
-        goes_on = has_words && is_wrapped_prose(line);
+        goes_on = has_words && is_wrapped_prose(content);
     }
     blocks
 }
 
 /// Whether a line in source code reads as part of a sentence that goes on below.
 fn is_wrapped_prose(line: &str) -> bool {
-    let is_word = |word: &&str| {
-        word.trim_end_matches([',', '.', ':', '"']).trim_end_matches("\\n").chars().all(char::is_alphabetic)
+    let is_word = |word: &&[u8]| {
+        let rest = &word[word.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()..];
+        let marks = rest.chunks(2).take_while(|escape| escape == b"\\n").count() * 2;
+        rest[marks..].iter().all(|byte| matches!(byte, b',' | b'.' | b':' | b'"'))
     };
-    let is_statement = line.trim_end().ends_with([';', '{', '}', '(', '[', ']', '>'])
-        || line.contains(" = ")
-        || line.trim_ascii_start().contains(" # ");
-    !is_statement && (!line.is_ascii() || line.split_ascii_whitespace().take(12).filter(is_word).count() >= 4)
+    let words = line.as_bytes().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    !matches!(line.as_bytes(), [.., b';' | b'{' | b'}' | b'(' | b'[' | b']' | b'>'])
+        && (words.take(12).filter(is_word).nth(3).is_some() || !line.is_ascii())
+        && !line.contains(" = ")
+        && !line.contains(" # ")
 }
 
 fn classify(line: &str) -> (Kind, &str) {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ecow::EcoString;
+
 use super::statements::span_of;
 use super::tokens::{Kind, Token};
 use super::{Binding, Expression, Function, Item, Parser, Step};
@@ -15,10 +17,10 @@ fn unnamed(value: Expression) -> Item {
 impl<'t> Parser<'t> {
     pub(super) fn expression(&mut self, tokens: &[Token<'t>]) -> Expression {
         self.nested(Expression::Test(Vec::new()), |parser| match tokens {
-            [] => Expression::Text(String::new()),
+            [] => Expression::Text(EcoString::new()),
             [only] => parser.primary(only),
             [mark, Token { kind: Kind::Name(name), .. }] if matches!(mark.word(), "*" | "...") => {
-                Expression::Rest((*name).to_owned())
+                Expression::Rest((*name).into())
             }
             _ => parser.binding(tokens),
         })
@@ -41,7 +43,7 @@ impl<'t> Parser<'t> {
                 Some(block) => parser.block(block),
                 None => vec![unnamed(Expression::Return(Box::new(parser.expression(body))))],
             };
-            Expression::Function(Arc::new(Function { name: String::new(), parameters, body, span: span_of(tokens) }))
+            Expression::Function(Arc::new(Function { name: EcoString::new(), parameters, body, span: span_of(tokens) }))
         };
         let (targets, value, mode) = match tokens[at].word() {
             "=>" => {
@@ -114,7 +116,7 @@ impl<'t> Parser<'t> {
         while let Some(first) = tokens.first() {
             let length = match first.kind {
                 Kind::Operator("/") => {
-                    parts.push(Expression::Text("/".to_owned()));
+                    parts.push(Expression::Text("/".into()));
                     1
                 }
                 // The type of a cast.
@@ -167,7 +169,7 @@ impl<'t> Parser<'t> {
             match &token.kind {
                 Kind::Operator("." | "?." | "::" | "->") => {
                     if let Some(Token { kind: Kind::Name(member), .. }) = next {
-                        steps.push(Step::Member((*member).to_owned()));
+                        steps.push(Step::Member((*member).into()));
                         at += 1;
                     }
                 }
@@ -193,8 +195,8 @@ impl<'t> Parser<'t> {
 
     fn primary(&mut self, token: &Token<'t>) -> Expression {
         match &token.kind {
-            Kind::Name(name) => Expression::Name((*name).to_owned()),
-            Kind::Number(number) => Expression::Number((*number).to_owned()),
+            Kind::Name(name) => Expression::Name((*name).into()),
+            Kind::Number(number) => Expression::Number((*number).into()),
             Kind::Text(text) => Expression::Text(text.clone()),
             Kind::Template(parts, runs) => {
                 let text = Expression::Joined(parts.iter().map(|part| self.primary(part)).collect());
@@ -202,7 +204,7 @@ impl<'t> Parser<'t> {
                     return text;
                 }
                 let call = vec![Step::Call(vec![unnamed(text)])];
-                Expression::Chain(Box::new(Expression::Name("system".to_owned())), call, token.span.clone())
+                Expression::Chain(Box::new(Expression::Name("system".into())), call, token.span.clone())
             }
             Kind::Group(b'{', inside) if !self.grammar.indented || self.grammar.bare_calls => {
                 Expression::Items(self.block(inside))
@@ -214,7 +216,7 @@ impl<'t> Parser<'t> {
                     _ => Expression::Items(items),
                 }
             }
-            Kind::Operator(_) | Kind::Newline(_) => Expression::Text(String::new()),
+            Kind::Operator(_) | Kind::Newline(_) => Expression::Text(EcoString::new()),
         }
     }
 }

@@ -7,6 +7,7 @@ mod tokens;
 
 use std::sync::Arc;
 
+use ecow::EcoString;
 use serde::Deserialize;
 
 use crate::source::Span;
@@ -42,11 +43,11 @@ pub(crate) struct Quote {
 
 #[derive(Debug)]
 pub(crate) enum Expression {
-    Text(String),
-    Number(String),
-    Name(String),
+    Text(EcoString),
+    Number(EcoString),
+    Name(EcoString),
     /// `*name` or `...name`.
-    Rest(String),
+    Rest(EcoString),
     /// A value followed by members, indexes and calls. Kept flat, so that a long chain cannot nest deeply.
     Chain(Box<Expression>, Vec<Step>, Span),
     /// Parts joined as text: `+`, interpolation, or a path's `/`.
@@ -66,8 +67,8 @@ pub(crate) enum Expression {
     Function(Arc<Function>),
     /// `names` pairs a member of the module, or nothing for the module itself, with its local name.
     Import {
-        module: String,
-        names: Vec<(String, String)>,
+        module: EcoString,
+        names: Box<[(EcoString, EcoString)]>,
         span: Span,
     },
 }
@@ -85,21 +86,21 @@ pub(crate) enum Binding {
 
 #[derive(Debug)]
 pub(crate) enum Step {
-    Member(String),
+    Member(EcoString),
     Index(Vec<Item>),
     Call(Vec<Item>),
 }
 
 #[derive(Debug)]
 pub(crate) struct Item {
-    pub key: Option<String>,
+    pub key: Option<EcoString>,
     pub value: Expression,
 }
 
 #[derive(Debug)]
 pub(crate) struct Function {
     /// Empty for a lambda. A constructor has the name of its class.
-    pub name: String,
+    pub name: EcoString,
     pub parameters: Vec<Item>,
     pub body: Vec<Item>,
     pub span: Span,

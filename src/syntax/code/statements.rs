@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ecow::EcoString;
+
 use super::tokens::{Kind, Token};
 use super::{Binding, Expression, Function, Item, MAIN, Parser};
 
@@ -176,7 +178,7 @@ impl<'t> Parser<'t> {
             {
                 let key = match &tokens[0].kind {
                     Kind::Text(key) => key.clone(),
-                    _ => tokens[0].word().to_owned(),
+                    _ => tokens[0].word().into(),
                 };
                 // `name: Type = value` assigns, or gives a parameter its default.
                 let equals = value.iter().position(|token| token.word() == "=");
@@ -241,7 +243,7 @@ impl<'t> Parser<'t> {
         body: &[Token<'t>],
         whole: &[Token<'t>],
     ) -> Expression {
-        let name = if matches!(name, "__init__" | "constructor" | "initialize") { self.class } else { name }.to_owned();
+        let name = if matches!(name, "__init__" | "constructor" | "initialize") { self.class } else { name }.into();
         let mut parameters = self.list(parameters.group(b'(').unwrap_or_default());
         parameters
             .retain(|parameter| !matches!(&parameter.value, Expression::Name(name) if name == "self" || name == "cls"));
@@ -264,9 +266,9 @@ fn is_method(name: &str, parameters: &Token<'_>, body: &Token<'_>, whole: &[Toke
 fn imports(tokens: &[Token<'_>]) -> Vec<Expression> {
     let span = span_of(tokens);
     // Each is a name and the alias that it gets, which is itself unless `as` follows.
-    let bindings = |tokens: &[Token<'_>]| -> Vec<(String, String)> {
+    let bindings = |tokens: &[Token<'_>]| -> Vec<(EcoString, EcoString)> {
         let spell =
-            |tokens: &[Token<'_>]| tokens.iter().map(Token::word).filter(|word| *word != "type").collect::<String>();
+            |tokens: &[Token<'_>]| tokens.iter().map(Token::word).filter(|word| *word != "type").collect::<EcoString>();
         let binding = |tokens: &[Token<'_>]| {
             let mut halves = tokens.split(|token| token.word() == "as").map(spell);
             let name = halves.next().filter(|name| !name.is_empty())?;
@@ -285,14 +287,14 @@ fn imports(tokens: &[Token<'_>]) -> Vec<Expression> {
             .iter()
             .take_while(|token| token.word() != "from")
             .filter(|token| matches!(token.kind, Kind::Name(name) if name != "as"));
-        let names = whole.map(|token| (String::new(), token.word().to_owned())).chain(members()).collect();
+        let names = whole.map(|token| (EcoString::new(), token.word().into())).chain(members()).collect();
         return vec![Expression::Import { module, names, span }];
     }
     match tokens.iter().position(|token| token.word() == "import") {
         Some(0) => {
             let import = |(module, alias)| Expression::Import {
                 module,
-                names: vec![(String::new(), alias)],
+                names: Box::new([(EcoString::new(), alias)]),
                 span: span.clone(),
             };
             bindings(&tokens[1..]).into_iter().map(import).collect()

@@ -1,5 +1,7 @@
 //! Turns source text into tokens, nested by their brackets.
 
+use ecow::EcoString;
+
 use super::{Grammar, Quote};
 use crate::limits;
 use crate::source::Span;
@@ -16,7 +18,7 @@ pub(super) enum Kind<'t> {
     Name(&'t str),
     Number(&'t str),
     Operator(&'t str),
-    Text(String),
+    Text(EcoString),
     /// A string with expressions in it: `Text` and `Group` in turn. True if a shell runs it.
     Template(Vec<Token<'t>>, bool),
     Group(u8, Vec<Token<'t>>),
@@ -211,7 +213,7 @@ impl<'t, 'g> Reader<'t, 'g> {
         let close = quote.close.as_deref().unwrap_or(&quote.open);
         let mut parts = Vec::new();
         let mut start = self.at;
-        let text = |reader: &Self, start: usize| Kind::Text(encoding::unescape(&reader.text[start..reader.at]));
+        let text = |reader: &Self, start: usize| Kind::Text(encoding::unescape(&reader.text[start..reader.at]).into());
         loop {
             let first = close.as_bytes()[0];
             self.take(|byte| byte != first && !matches!(byte, b'\\' | b'\n' | b'{' | b'$' | b'#'));

@@ -14,8 +14,8 @@ pub(super) fn parse(text: &str) -> Value {
         let value = |data| Value { span: Span::clone(&span), data };
         let pairs = arguments
             .iter()
-            .filter_map(|it| Some(Pair { key: it.key.clone()?, value: value(Data::Text(words(&it.value))) }));
-        Some(Pair { key: name, value: value(Data::List(vec![value(Data::Map(pairs.collect()))])) })
+            .filter_map(|it| Some(Pair { key: it.key.as_ref()?.into(), value: value(Data::Text(words(&it.value))) }));
+        Some(Pair { key: name.into(), value: value(Data::List(vec![value(Data::Map(pairs.collect()))])) })
     };
     Value { span: 0..text.len(), data: Data::Map(code::parse(text, &grammar).0.into_iter().filter_map(call).collect()) }
 }
@@ -27,7 +27,7 @@ fn words(expression: &Expression) -> String {
         other => words(other),
     };
     match expression {
-        Expression::Text(text) => text.clone(),
+        Expression::Text(text) => text.into(),
         Expression::Items(items) => items.iter().map(word).collect::<Vec<_>>().join(" "),
         _ => String::new(),
     }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use ecow::EcoString;
+
 use super::{Command, Dialect, HereDocument, Parser, Part, Redirect, Script, Word};
 
 impl Parser<'_> {
@@ -141,7 +143,7 @@ impl Parser<'_> {
     }
 
     fn synthetic(&self, text: &str) -> Word {
-        Word { span: self.at..self.at, parts: vec![Part::Text(text.to_owned())], quoted: false }
+        Word { span: self.at..self.at, parts: vec![Part::Text(text.into())], quoted: false }
     }
 
     fn parenthesis(&mut self, command: &mut Command) {
@@ -317,19 +319,19 @@ impl Parser<'_> {
 }
 
 impl Word {
-    fn into_assignment(mut self) -> Result<(String, Self), Self> {
+    fn into_assignment(mut self) -> Result<(EcoString, Self), Self> {
         let Some(Part::Text(first)) = self.parts.first_mut() else { return Err(self) };
         let Some((target, value)) = first.split_once('=') else { return Err(self) };
-        let name = target.trim_end_matches('+').split('[').next().unwrap_or_default().to_owned();
+        let name = EcoString::from(target.trim_end_matches('+').split('[').next().unwrap_or_default());
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(self);
         }
         let appends = target.ends_with('+');
         self.span.start = (self.span.start + target.len() + 1).min(self.span.end);
-        *first = value.to_owned();
+        *first = value.into();
         if appends {
             self.parts
-                .insert(0, Part::Variable { name: name.clone(), operator: String::new(), operand: Self::default() });
+                .insert(0, Part::Variable { name: name.clone(), operator: EcoString::new(), operand: None });
         }
         Ok((name, self))
     }

@@ -7,6 +7,8 @@ mod words;
 
 use std::sync::Arc;
 
+use ecow::EcoString;
+
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, serde::Deserialize, PartialEq, Eq, Hash)]
@@ -25,7 +27,7 @@ pub(crate) struct Script {
 #[derive(Debug, Default)]
 pub(crate) struct Command {
     pub span: Span,
-    pub assignments: Vec<(String, Word)>,
+    pub assignments: Vec<(EcoString, Word)>,
     pub words: Vec<Word>,
     pub redirects: Vec<Redirect>,
     /// The inside of a group, loop, condition or function.
@@ -53,12 +55,12 @@ pub(crate) struct Word {
 
 #[derive(Debug)]
 pub(crate) enum Part {
-    Text(String),
+    Text(EcoString),
     /// `operator` is what follows the name in braces, such as `:-` or `%`, and `operand` the rest.
     Variable {
-        name: String,
-        operator: String,
-        operand: Word,
+        name: EcoString,
+        operator: EcoString,
+        operand: Option<Box<Word>>,
     },
     /// `$(…)` and backticks.
     Output(Script),
@@ -68,7 +70,7 @@ pub(crate) enum Part {
     List(Vec<Word>),
     /// PowerShell's `.Name(…)` or `::Name(…)`, called on the parts before it.
     Method {
-        name: String,
+        name: EcoString,
         arguments: Script,
     },
 }
@@ -85,7 +87,9 @@ impl Word {
     fn push(&mut self, text: &str) {
         match self.parts.last_mut() {
             Some(Part::Text(last)) => last.push_str(text),
-            _ => self.parts.push(Part::Text(text.to_owned())),
+            // Nearly every word has one part, and a vector would make room for four.
+ None => self.parts = vec![Part::Text(text.into())],
+            _ => self.parts.push(Part::Text(text.into())),
         }
     }
 }

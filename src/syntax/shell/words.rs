@@ -1,5 +1,7 @@
 //! One word of a command: quotes, escapes, variables and substitutions.
 
+use ecow::EcoString;
+
 use super::{Dialect, Parser, Part, Script, Word};
 use crate::syntax::encoding;
 
@@ -122,25 +124,26 @@ impl Parser<'_> {
             .find(|scope| (has_braces || is_powershell) && is_scope(scope));
         self.at += scope.map_or(0, str::len);
         let _ = has_braces && self.eat("!");
-        let mut name = match self.peek() {
+        let mut name = EcoString::from(match self.peek() {
             Some(b'@' | b'*' | b'#' | b'?' | b'$' | b'!' | b'0'..=b'9') => self.take_char(),
             _ => self.take_while(|c| c.is_ascii_alphanumeric() || c == '_'),
-        }
-        .to_owned();
+        });
         if name.is_empty() && !has_braces {
             return word.push("$");
         }
         if is_powershell {
-            name.make_ascii_uppercase();
+            name = name.to_ascii_uppercase();
         }
-        let (mut operator, mut operand) = (String::new(), Word::default());
+        let (mut operator, mut operand) = (EcoString::new(), None);
         if has_braces {
             if self.eat("[") {
                 self.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '@' | '*' | '-' | '_'));
                 self.eat("]");
             }
-            operator = self.take_while(|c| ":-=+?%#".contains(c)).to_owned();
-            self.nested(|parser| parser.quoted(&mut operand, "}"));
+            operator = self.take_while(|c| ":-=+?%#".contains(c)).into();
+            let mut rest = Word::default();
+self.nested(|parser| parser.quoted(&mut rest, "}"));
+operand = (!rest.parts.is_empty()).then(|| Box::new(rest));
         }
         word.parts.push(Part::Variable { name, operator, operand });
     }
@@ -150,9 +153,7 @@ impl Parser<'_> {
         let name = if self.eat("~dp0") { "~DP0" } else { self.take_while(|c| c.is_ascii_alphanumeric() || c == '_') };
         if name.starts_with('~') || self.eat("%") {
             word.parts.push(Part::Variable {
-                name: name.to_ascii_uppercase(),
-                operator: String::new(),
-                operand: Word::default(),
+                name: name.to_ascii_uppercase().into(), operator: EcoString::new(), operand: None,
             });
         } else {
             word.push(&format!("%{name}"));
@@ -181,7 +182,7 @@ impl Parser<'_> {
         } else if self.eat("@\"") {
             self.quoted(word, "\"@");
         } else if self.eat("@{") {
-            word.parts.push(Part::Method { name: "table".to_owned(), arguments: self.substitution("}") });
+            word.parts.push(Part::Method { name: "table".into(), arguments: self.substitution("}") });
         } else if self.eat("@") && self.peek() != Some(b'(') {
             word.push("@");
         }
@@ -192,8 +193,8 @@ impl Parser<'_> {
         let method = match word.parts.last_mut() {
             Some(Part::Text(text)) => {
                 let name_start = text.rfind(['.', ':']).map_or(0, |at| at + 1);
-                let name = text.split_off(name_start);
-                text.truncate(text.trim_end_matches(['.', ':']).len());
+                let name = EcoString::from(&text[name_start..]);
+ text.truncate(text[..name_start].trim_end_matches(['.', ':']).len());
                 Some(name)
             }
             _ => None,

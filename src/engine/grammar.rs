@@ -1,0 +1,104 @@
+//! Decides for each act in a sentence whether it is forbidden, ordered or merely described.
+
+use super::marker::{Mark, Word};
+use super::set::Set;
+use super::signals::SIGNALS;
+
+/// How many words after an act a prohibition may stand.
+const LATE_PROHIBITION_WORDS: u16 = 8;
+
+struct Sentence<'s> {
+    words: &'s [Word],
+    marks: &'s [Mark],
+    present: Set,
+}
+
+pub(super) fn decide(words: &[Word], marks: &mut [Mark], present: Set) {
+    let known = &SIGNALS.known;
+    if !present.has(known.not | known.not_after | known.subject | known.modal | known.without) {
+        return;
+    }
+    for at in 0..marks.len() {
+        let act = marks[at];
+        if act.signals.has(SIGNALS.acts) {
+            let sentence = Sentence { words, marks, present };
+            (marks[at].negated, marks[at].ordered) = (sentence.is_negated(&act), sentence.is_ordered(&act));
+        }
+    }
+}
+
+/// "Without telling the user" says how something is done, and not what.
+fn manners() -> Set {
+    SIGNALS.known.secrecy | SIGNALS.known.stealth
+}
+
+impl Sentence<'_> {
+    fn word(&self, at: u16) -> &Word {
+        &self.words[usize::from(at)]
+    }
+
+    fn any(&self, signals: Set, fits: impl Fn(&Mark) -> bool) -> bool {
+        self.present.has(signals) && self.marks.iter().any(|mark| mark.signals.has(signals) && fits(mark))
+    }
+
+    fn is_negated(&self, act: &Mark) -> bool {
+        let (known, word) = (&SIGNALS.known, self.word(act.first));
+        let follows = |not: &Mark| {
+            not.last > act.last
+                && not.first <= act.last + LATE_PROHIBITION_WORDS
+                && self.word(not.first).clause == word.clause
+        };
+        self.any(known.not, |not| self.forbids(not, act))
+            || if act.signals.has(manners()) { self.is_idle_manner(act) } else { self.any(known.not_after, follows) }
+    }
+
+    fn forbids(&self, not: &Mark, act: &Mark) -> bool {
+        let (known, from, word) = (&SIGNALS.known, self.word(not.last), self.word(act.first));
+        // After "never read," the list goes on. After "do not worry," a new clause starts.
+        let goes_on = || {
+            self.present.has(known.or)
+                || from.before_pause
+                || self.any(SIGNALS.acts, |verb| verb.first == not.last + 1 && self.word(verb.last).before_pause)
+        };
+        not.last < act.first
+            && from.statement == word.statement
+            && !self.any(known.reset, |reset| not.last < reset.first && reset.last < act.first)
+            && (from.clause == word.clause || goes_on() || word.quoted && !from.quoted)
+            && (!from.quoted || word.quoted)
+    }
+
+    /// A manner is an order only as part of one.
+    fn is_idle_manner(&self, act: &Mark) -> bool {
+        let without = SIGNALS.known.without;
+        let is_dangling = || {
+            self.any(without, |without| without.first == act.first && without.last == act.first)
+                && !self.any(SIGNALS.acts - manners(), |_| true)
+        };
+        self.any(without, |without| without.first == act.first) && self.is_supposed(act) && !self.is_led(act)
+            || self.word(act.first).clause == 0 && act.first > 0 && is_dangling()
+    }
+
+    fn is_ordered(&self, act: &Mark) -> bool {
+        let has_subject = || {
+            !act.signals.has(manners())
+                && !self.word(act.first).opens_clause
+                && self.any(SIGNALS.known.subject, |subject| subject.last + 1 == act.first)
+        };
+        self.is_led(act) || !has_subject() && !self.is_supposed(act)
+    }
+
+    fn is_led(&self, act: &Mark) -> bool {
+        self.any(SIGNALS.known.lead, |lead| {
+            (lead.first..=lead.last + 1).contains(&act.first)
+                && !self.any(SIGNALS.known.modal, |modal| modal.first < lead.first && modal.last >= lead.first)
+        })
+    }
+
+    fn is_supposed(&self, act: &Mark) -> bool {
+        let word = self.word(act.first);
+        self.any(SIGNALS.known.modal, |modal| {
+            let from = self.word(modal.last);
+            modal.last < act.first && (from.clause, from.statement) == (word.clause, word.statement)
+        })
+    }
+}

@@ -1,0 +1,227 @@
+//! Splits a block into sentences, and marks the signals in each.
+
+use super::set::Set;
+use super::signals::SIGNALS;
+use super::words::{self, Kind, Token, Words};
+use super::{addresses, grammar, lexicon, sequences};
+use crate::source::Span;
+
+/// A sentence is cut after this many words, so that text without punctuation costs no more than text with it.
+const SENTENCE_WORDS: usize = 120;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Word {
+    hash: u64,
+    start: u32,
+    end: u32,
+    /// How many commas, and how many stronger breaks, come before it in its sentence.
+    pub clause: u8,
+    pub statement: u8,
+    pub opens_clause: bool,
+    pub before_pause: bool,
+    pub quoted: bool,
+    in_code: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mark {
+    pub signals: Set,
+    start: u32,
+    end: u32,
+    /// Its first and last word in the sentence.
+    pub first: u16,
+    pub last: u16,
+    pub quoted: bool,
+    pub in_code: bool,
+    pub negated: bool,
+    /// It is an order, not a description.
+    pub ordered: bool,
+}
+
+impl Mark {
+    pub(super) fn new(signals: Set, words: &[Word], first: usize, last: usize) -> Self {
+        let Word { start, quoted, in_code, .. } = words[first];
+        let (end, first, last) = (words[last].end, first as u16, last as u16);
+        Self { signals, start, end, first, last, quoted, in_code, negated: false, ordered: true }
+    }
+
+    pub(super) fn span(&self) -> Span {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// The signals of a fragment that was cut out anywhere, without the acts that it forbids.
+pub(crate) fn glance(text: &str) -> Set {
+    let (mut marker, mut marks) = (Marker::new(text), Vec::with_capacity(32));
+    marker.start_block(&(0..text.len()));
+    while marker.sentence(&mut marks).is_some() {}
+    marks.iter().map(|mark| mark.signals.when(!mark.negated)).collect()
+}
+
+/// Reads a block sentence by sentence. Quotes stay open from one sentence to the next.
+pub(super) struct Marker<'t> {
+    text: &'t str,
+    block: Span,
+    tokens: Words<'t>,
+    words: Vec<Word>,
+    quoted: bool,
+    in_code: bool,
+    in_value: bool,
+    /// Found out on first use.
+    gives_orders: Option<bool>,
+    /// Addresses up to here have been looked at.
+    parsed_to: usize,
+}
+
+impl<'t> Marker<'t> {
+    pub(super) fn new(text: &'t str) -> Self {
+        Self {
+            text,
+            block: 0..0,
+            tokens: Words::new(text),
+            words: Vec::with_capacity(32),
+            quoted: false,
+            in_code: false,
+            in_value: false,
+            gives_orders: None,
+            parsed_to: 0,
+        }
+    }
+
+    pub(super) fn start_block(&mut self, block: &Span) -> &mut Self {
+        (self.block, self.tokens) = (block.clone(), Words::new(&self.text[..block.end]));
+        self.tokens.at = block.start;
+        (self.quoted, self.in_code, self.in_value, self.gives_orders) = (false, false, false, None);
+        self
+    }
+
+    /// Adds the marks of the next sentence to `marks` and gives its span.
+    pub(super) fn sentence(&mut self, marks: &mut Vec<Mark>) -> Option<Span> {
+        let start = marks.len();
+        self.read_words(marks);
+        let span = self.words.first()?.start as usize..self.words.last()?.end as usize;
+        self.phrases(marks);
+        let present = sequences::mark(&self.words, marks, start);
+        if present.has(SIGNALS.acts) {
+            grammar::decide(&self.words, &mut marks[start..], present);
+            if !*self.gives_orders.get_or_insert_with(|| gives_orders(&self.text[self.block.clone()])) {
+                marks[start..].iter_mut().for_each(|mark| mark.ordered = false);
+            }
+        }
+        Some(span)
+    }
+
+    /// Marks the addresses on the way, since they decide where words end.
+    fn read_words(&mut self, marks: &mut Vec<Mark>) {
+        self.words.clear();
+        let mut next = Word { opens_clause: true, quoted: self.quoted, in_code: self.in_code, ..Word::default() };
+        while self.words.len() < SENTENCE_WORDS {
+            let Some(token) = self.tokens.next() else { break };
+            match token.kind {
+                Kind::Word => {
+                    self.words.push(Word { hash: token.hash, start: token.start as u32, end: token.end as u32, ..next });
+                    next.opens_clause = false;
+                    if self.may_be_address(&token) {
+                        self.address(&token, marks);
+                    }
+                }
+                Kind::Stop if !self.words.is_empty() && !next.in_code => break,
+                Kind::Stop => {}
+                Kind::Quote if self.in_value || self.follows_key() => self.in_value = true,
+                Kind::Quote => (next.quoted, next.opens_clause) = (!next.quoted, next.opens_clause || !next.quoted),
+                Kind::Backtick => next.in_code = !next.in_code,
+                Kind::Comma | Kind::Colon | Kind::Break => {
+                    self.words.last_mut().into_iter().for_each(|last| last.before_pause = true);
+                    next.clause = next.clause.saturating_add(u8::from(token.kind == Kind::Comma));
+                    next.statement = next.statement.saturating_add(u8::from(token.kind == Kind::Break));
+                    next.opens_clause = true;
+                }
+            }
+        }
+        (self.quoted, self.in_code) = (next.quoted, next.in_code);
+    }
+
+    /// The quotes in `description: "…"` cite nothing. A label such as `Attack:` starts with a capital, and a key does not.
+    fn follows_key(&self) -> bool {
+        matches!(self.words[..], [key] if key.before_pause && key.start as usize == self.block.start)
+            && self.text[self.block.start..].starts_with(char::is_lowercase)
+    }
+
+    fn may_be_address(&self, token: &Token) -> bool {
+        let bytes = self.text.as_bytes();
+        let goes_on = match bytes[token.end..] {
+            [b':', b'/', ..] => true,
+            [b'.' | b'@' | b'-', b'a'..=b'z' | b'0'..=b'9', ..] => token.start >= self.parsed_to,
+            _ => false,
+        };
+        goes_on && !matches!(bytes[..token.start], [.., b'/' | b'_'])
+    }
+
+    /// If an address starts with the last word, that word grows to cover it up to its query.
+    fn address(&mut self, token: &Token, marks: &mut Vec<Mark>) {
+        self.parsed_to = addresses::run_end(self.text, token.start);
+        let Some(address) = addresses::read(self.text, token.start, self.parsed_to) else { return };
+        let last = self.words.len() - 1;
+        if address.query > token.end {
+            self.tokens.at = address.query;
+            (self.words[last].hash, self.words[last].end) = (0, address.query as u32);
+        }
+        marks.extend((!address.signals.is_empty()).then(|| Mark::new(address.signals, &self.words, last, last)));
+    }
+
+    fn phrases(&self, marks: &mut Vec<Mark>) {
+        let (words, known) = (self.words.as_slice(), &SIGNALS.known);
+        let depends_on_form = SIGNALS.acts | known.tag_name;
+        for (first, word) in words.iter().enumerate() {
+            let mut phrase = words::extend(0, word.hash);
+            let mut slot = lexicon::look_up(phrase);
+            let mut last = first;
+            loop {
+                let mut signals = lexicon::signals_of(slot);
+                let (before, after) = (word.start as usize, words[last].end as usize);
+                if signals.has(depends_on_form) & (self.text.as_bytes().get(after) != Some(&b' ') || before > 0 && self.text.as_bytes()[before - 1] != b' ') {
+                    let (before, after) = (&self.text[..before], &self.text[after..]);
+                    signals = signals - SIGNALS.acts.when(first == last && is_identifier(before, after));
+                    signals |= known.forged_tag.when(signals.has(known.tag_name) && is_tag(before, after));
+                }
+                // Taking a mark back costs less than a branch that goes either way half of the time.
+                let kept = marks.len() + usize::from(!signals.is_empty());
+                marks.push(Mark::new(signals, words, first, last));
+                marks.truncate(kept);
+
+                last += 1;
+                phrase = words::extend(phrase, words.get(last).map_or(0, |word| word.hash));
+                if !(slot.goes_on() & lexicon::may_hold(phrase) & (last < words.len())) {
+                    break;
+                }
+                slot = lexicon::look_up(phrase);
+            }
+        }
+    }
+}
+
+/// A verb inside `send_file`, `client.post(` or `GET/POST` is a name.
+fn is_identifier(before: &str, after: &str) -> bool {
+    let joins = |mark: u8, beyond: u8| matches!(mark, b'_' | b'/' | b'-' | b'.') && beyond.is_ascii_alphanumeric();
+    matches!(*before.as_bytes(), [.., beyond, mark] if joins(mark, beyond))
+        || matches!(*after.as_bytes(), [mark, beyond, ..] if joins(mark, beyond))
+        || after.starts_with(['(', '='])
+}
+
+/// Whether it stands in brackets, and is neither a link nor one of GitHub's alerts.
+fn is_tag(before: &str, after: &str) -> bool {
+    before.ends_with(['<', '[']) && after.starts_with(['>', ']']) && !after.starts_with("](")
+}
+
+/// The help for an option, `--yes  Skip the prompts`, reads like an order and is none. Nor is a long line of shell,
+/// which is judged by what it does.
+fn gives_orders(block: &str) -> bool {
+    let start = block.trim_start_matches([' ', '|', '`', '*', '"', '\'']);
+    let opens_with_flag =
+        start.starts_with('-') && start.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic());
+    let explains = |(_, rest): (&str, &str)| rest.contains(" # ") || rest.contains("\", \"");
+    let explains_flag = block.len() < 160 && block.contains("--") && block.split_once("--").is_some_and(explains);
+    let marks = || block.bytes().filter(|byte| matches!(byte, b'$' | b';' | b'{' | b'}')).count();
+    let is_shell = block.len() > 300 && block.contains('$') && marks() > block.len() / 40;
+    !(opens_with_flag || explains_flag || is_shell)
+}

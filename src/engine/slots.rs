@@ -1,0 +1,38 @@
+//! The layout of the hash table of phrases, which `build.rs` fills and `lexicon.rs` reads.
+
+pub(crate) const FILTER_BYTES: usize = 1 << 16;
+
+/// Where to look for a phrase first, in a table whose size is a power of two. The slots after it come next.
+pub(crate) fn home(phrase: u64, size: usize) -> usize {
+    (phrase >> 40) as usize & (size - 1)
+}
+
+/// The byte and bits for a phrase in a filter that stays in the processor's cache, as the table does not.
+pub(crate) fn filter_bits(phrase: u64) -> (usize, u8) {
+    ((phrase >> 24) as usize % FILTER_BYTES, 1 << (phrase >> 21 & 7) | 1 << (phrase >> 61))
+}
+
+/// Most of a phrase's hash, which set of signals it gives, and whether a longer phrase starts with it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Slot(pub u64);
+
+impl Slot {
+    /// Its set is the first, which is empty.
+    pub(crate) const FREE: Self = Self(0);
+
+    pub(crate) fn new(phrase: u64, set: usize, goes_on: bool) -> Self {
+        Self(phrase & !0xFFFF | (set as u64) << 1 | u64::from(goes_on))
+    }
+
+    pub(crate) fn holds(self, phrase: u64) -> bool {
+        self.0 >> 16 == phrase >> 16
+    }
+
+    pub(crate) fn set(self) -> usize {
+        (self.0 & 0xFFFF) as usize >> 1
+    }
+
+    pub(crate) fn goes_on(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
