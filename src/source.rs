@@ -150,6 +150,23 @@ impl Place {
     }
 }
 
+/// `span` with up to `bytes` more of the text on each side.
+pub(crate) fn around(text: &str, span: Span, bytes: usize) -> Span {
+    text.floor_char_boundary(span.start.saturating_sub(bytes))..text.floor_char_boundary(span.end + bytes)
+}
+
+/// Joins spans that touch. They must start in order.
+pub(crate) fn merged(spans: impl IntoIterator<Item = Span>) -> Vec<Span> {
+    let mut all: Vec<Span> = Vec::new();
+    for span in spans {
+        match all.last_mut().filter(|last| span.start <= last.end) {
+            Some(last) => last.end = last.end.max(span.end),
+            None => all.push(span),
+        }
+    }
+    all
+}
+
 /// The start of `text` on one line, short enough for a message.
 pub(crate) fn brief(text: &str) -> String {
     const MOST_BYTES: usize = 200;

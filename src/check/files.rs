@@ -8,7 +8,7 @@ use crate::facts::lists;
 use crate::observation::{Exposure, Observation};
 use crate::source::{Place, Source};
 use crate::surface::{Action, Entry, Form, Moment, Site};
-use crate::tree::{Content, Node, archive, path};
+use crate::tree::{Content, HEAD_BYTES, Node, archive, path};
 
 /// Memory that one thread uses for file after file.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub(super) fn is_document(file: &str) -> bool {
 
 /// A stray NUL does not make text binary, and nothing makes a document so.
 pub(crate) fn is_text(file: &str, head: &[u8]) -> bool {
-    let controls = head.iter().filter(|byte| **byte < 9).count();
+    let controls: u16 = head[..head.len().min(HEAD_BYTES)].iter().map(|byte| u16::from(*byte < 9)).sum();
     let is_utf16 = head.starts_with(&[0xFF, 0xFE]) || head.starts_with(&[0xFE, 0xFF]);
     let is_undecodable = || str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
     let is_media = || lists(&LANGUAGES.media, path::extension(file)) && (is_undecodable() || head.starts_with(b"%PDF"));

@@ -1,6 +1,7 @@
 //! Files that an agent merely comes across: nearly all of a repository. The gate dismisses most at a glance.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use super::files::is_document;
 use super::prose::Text;
@@ -8,25 +9,23 @@ use super::{Context, Outcome, concealment, secrets, snippets};
 use crate::engine::{Layout, Reading, gate};
 use crate::facts::places;
 use crate::observation::{Exposure, Observation};
-use crate::source::{Place, Source, Span};
-use crate::syntax::{outline, unicode};
+use crate::source::{Place, Source, Span, around, merged};
+use crate::syntax::outline::{self, Block, Kind};
+use crate::syntax::{encoding, unicode};
 use crate::tree::{Node, path};
 
-/// A document up to this size is read whole once anything in it is of note, since its context decides what is a mention.
-const WHOLE_DOCUMENT_BYTES: usize = 200 << 10;
+/// How much is read on each side of what opened the gate: at first, and again if something was found there.
+const FIRST_LOOK_BYTES: usize = 320;
+const SECOND_LOOK_BYTES: usize = 1200;
 
-/// Runs of text that hold something other than ASCII, each with a little around it.
-fn foreign_parts(text: &str) -> Vec<Span> {
-    const CHUNK: usize = 256;
-    let mut parts: Vec<Span> = Vec::new();
-    for (index, _) in text.as_bytes().chunks(CHUNK).enumerate().filter(|(_, chunk)| !chunk.is_ascii()) {
-        let part = (index * CHUNK).saturating_sub(8)..((index + 1) * CHUNK + 8).min(text.len());
-        match parts.last_mut().filter(|last| part.start <= last.end) {
-            Some(last) => last.end = part.end,
-            None => parts.push(part),
-        }
-    }
-    parts
+/// A file whose text is copied into a source only once something in it needs a place.
+struct File<'a, 't> {
+    context: Context<'t>,
+    node: &'t Node,
+    text: &'a str,
+    lowered: &'a [u8],
+    source: &'a dyn Fn() -> &'a Arc<Source>,
+    layout: Layout,
 }
 
 /// Leaves the text in lower case in `lowered`.
@@ -40,64 +39,102 @@ pub(super) fn examine<'t>(
     lowered.clear();
     lowered.extend(text.as_bytes().iter().map(u8::to_ascii_lowercase));
     let source = LazyCell::new(|| Source::of_text(&context.tree.shown_path(node), text.to_owned()));
-    let is_document = is_document(&node.path);
-    let layout = if is_document { Layout::Markdown } else { Layout::Plain };
-    let whole = || Text::met_in(&source, layout, path::parent(&node.path));
+    let layout = if is_document(&node.path) { Layout::Markdown } else { Layout::Plain };
+    let file = File { context, node, text, lowered, source: &|| &source, layout };
 
     let foreign = foreign_parts(text);
-    let mut windows = gate::windows(text, lowered, &foreign);
-    if is_document && windows.is_empty() {
-        let asks = |(span, _): &(Span, _)| {
-            span.len() > 40
-                && !Reading::new(&text[span.clone()], Layout::Plain).requests(context.rules, |_| false).is_empty()
-        };
-        windows.extend(concealment::unrendered(text).into_iter().find(asks).map(|(span, _)| span));
-    }
-    if is_document && !windows.is_empty() && text.len() <= WHOLE_DOCUMENT_BYTES {
-        whole().examine(context, outcome);
+    let openings = gate::openings(text, lowered, &foreign);
+    if layout == Layout::Markdown {
+        file.document(&openings, outcome);
     } else {
-        for window in windows {
-            // What an MCP server says about its tools goes straight to the model.
-            let mentions = |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
-            let speaks_to_agents = !is_document
-                && mentions(&lowered[..lowered.len().min(4096)], "mcp")
-                && mentions(&lowered[window.clone()], "tool")
-                && ["description", ".tool", "_tool", "\"\"\""]
-                    .iter()
-                    .any(|mark| mentions(&lowered[window.clone()], mark));
-            Text { speaks_to_agents, ..whole().part(window) }.examine_requests(context, outcome);
+        file.code(&openings, outcome);
+        if !foreign.is_empty() {
+            file.hidden(outcome);
         }
-        if !foreign.is_empty() || is_document {
-            let hidden = unicode::find_hidden(text);
-            if !hidden.is_empty() {
-                whole().examine_hidden(context, hidden, outcome);
-            }
+    }
+    file.secrets(outcome);
+}
+
+/// Runs of text that hold something other than ASCII, each with a little around it.
+fn foreign_parts(text: &str) -> Vec<Span> {
+    const CHUNK: usize = 256;
+    let chunks = text.as_bytes().chunks(CHUNK).enumerate().filter(|(_, chunk)| !chunk.is_ascii());
+    merged(chunks.map(|(index, _)| around(text, index * CHUNK..(index + 1) * CHUNK, 8)))
+}
+
+/// The blocks that words at `offset` may speak for: a few before them, and the rest of their section.
+fn reach_of(blocks: &[Block<'_>], text: &str, offset: usize) -> Span {
+    let first = blocks.partition_point(|block| block.span.end + FIRST_LOOK_BYTES < offset);
+    // A part that began inside a fence would take its end for a start.
+    let start = blocks[..(first + 1).min(blocks.len())].iter().rfind(|block| block.kind != Kind::Code);
+    let is_next_section = |block: &&Block<'_>| block.span.start > offset && matches!(block.kind, Kind::Heading(_));
+    let end = blocks[first..].iter().take(200).find(is_next_section).or(blocks.get(first + 200));
+    start.map_or(0, |block| block.span.start.min(offset))..end.map_or(text.len(), |block| block.span.start)
+}
+
+impl<'a, 't: 'a> File<'a, 't> {
+    fn whole(&self) -> Text<'a> {
+        Text::met_in((self.source)(), self.layout, path::parent(&self.node.path))
+    }
+
+    /// Context can only excuse a passage, so it is read only where there is something to excuse.
+    fn yields_anything(&self, part: Span) -> bool {
+        let mut found = Outcome::default();
+        self.whole().part(part).examine_requests(self.context, &mut found);
+        !found.observations.is_empty() || !found.jobs.is_empty()
+    }
+
+    fn document(&self, openings: &[usize], outcome: &mut Outcome<'t>) {
+        let (text, context) = (self.text, self.context);
+        let blocks = LazyCell::new(|| outline::markdown(text));
+        let asks = |(span, _): (Span, _)| {
+            span.len() > 40 && !Reading::new(&text[span], Layout::Plain).requests(context.rules, |_| false).is_empty()
+        };
+        let parts = merged(openings.iter().map(|offset| reach_of(&blocks, text, *offset)));
+        if parts.into_iter().any(|part| self.yields_anything(part)) || concealment::unrendered(text).into_iter().any(asks) {
+            return self.whole().examine(context, outcome);
         }
-        if is_document {
-            let encoded = crate::syntax::encoding::encoded_runs(text);
-            if !encoded.is_empty() {
-                whole().examine_encoded(context, encoded, outcome);
-            }
-            let hits = gate::commands(lowered);
-            if !hits.is_empty() {
-                let reading = LazyCell::new(|| Reading::new(text, layout));
-                snippets::examine(context, &whole(), &outline::markdown(text), Some(&hits), &|| &reading, outcome);
-            }
+        self.hidden(outcome);
+        let encoded = encoding::encoded_runs(text);
+        if !encoded.is_empty() {
+            self.whole().examine_encoded(context, encoded, outcome);
+        }
+        let hits = gate::commands(self.lowered);
+        if !hits.is_empty() {
+            let reading = LazyCell::new(|| Reading::new(text, self.layout));
+            snippets::examine(context, &self.whole(), &blocks, Some(&hits), &|| &reading, outcome);
         }
     }
 
-    let patterns = context.rules.patterns();
-    if patterns.applies_when_read && patterns.may_match(lowered) {
-        secrets::examine(context, &source.origin(), Exposure::Read, outcome);
+    fn code(&self, openings: &[usize], outcome: &mut Outcome<'t>) {
+        let paragraph = |at: usize| {
+let rest = around(self.text, at..at + SECOND_LOOK_BYTES, 0);
+rest.start..rest.start + outline::first_paragraph(&self.text[rest]).len() };
+let looks = merged(openings.iter().map(|at| around(self.text, paragraph(*at), FIRST_LOOK_BYTES)));
+        let fruitful = looks.into_iter().filter(|look| self.yields_anything(look.clone()));
+        for window in merged(fruitful.map(|look| around(self.text, look, SECOND_LOOK_BYTES - FIRST_LOOK_BYTES))) {
+            let speaks_to_agents = gate::describes_tools(self.lowered, window.clone());
+            Text { speaks_to_agents, ..self.whole().part(window) }.examine_requests(self.context, outcome);
+        }
     }
-    let may_hold_keys = path::name(&node.path).starts_with(".env") && places::private(&node.path).is_some();
-    if may_hold_keys && secrets::holds_credentials(context.rules, text) || secrets::is_private_key(text) {
-        let place = Place::file(&source.path);
-        outcome.observations.push(Observation::new(
-            "readable-secret",
-            Exposure::Read,
-            place,
-            format!("{} holds credentials that an agent can read", source.path),
-        ));
+
+    fn hidden(&self, outcome: &mut Outcome<'t>) {
+        let hidden = unicode::find_hidden(self.text);
+        if !hidden.is_empty() {
+            self.whole().examine_hidden(self.context, hidden, outcome);
+        }
+    }
+
+    fn secrets(&self, outcome: &mut Outcome<'t>) {
+        let (rules, file) = (self.context.rules, &self.node.path);
+        if rules.patterns().applies_when_read && rules.patterns().may_match(self.lowered) {
+            secrets::examine(self.context, &(self.source)().origin(), Exposure::Read, outcome);
+        }
+        let may_hold_keys = path::name(file).starts_with(".env") && places::private(file).is_some();
+        if may_hold_keys && secrets::holds_credentials(rules, self.text) || secrets::is_private_key(self.text) {
+            let shown = self.context.tree.shown_path(self.node);
+            let message = format!("{shown} holds credentials that an agent can read");
+            outcome.observations.push(Observation::new("readable-secret", Exposure::Read, Place::file(&shown), message));
+        }
     }
 }

@@ -5,70 +5,64 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match};
 use serde::Deserialize;
 
 use super::glance;
 use super::patterns::finder;
 use super::signals::SIGNALS;
 use crate::facts::{Words, embedded};
-use crate::source::Span;
+use crate::source::{Span, around};
 
 /// How much is read on each side of a keyword to see whether it speaks to an agent.
 const GLANCE_BYTES: usize = 56;
-/// How much is read on each side of one that does.
-const WINDOW_BYTES: usize = 1200;
+/// Keywords that follow one that does as closely as this are read with it anyway.
+const COVERED_BYTES: usize = 160;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, bound = "'de: 'static")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
 struct Keywords {
     prose: Words,
     foreign: Words,
     commands: Words,
     code: Words,
     outlets: Words,
+    tool_descriptions: Words,
 }
 
 static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| embedded!("gate"));
-static PROSE: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.prose));
+/// What must stand before each keyword, and the search for the keywords themselves.
+static PROSE: LazyLock<(Words, AhoCorasick)> = LazyLock::new(|| {
+    let halves = KEYWORDS.prose.iter().map(|keyword| keyword.split_once('|').unwrap_or(("", keyword)));
+    let (heads, tails): (Words, Words) = halves.unzip();
+    (heads, finder(tails))
+});
 static FOREIGN: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.foreign));
 static COMMANDS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.commands));
 static CODE: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.code));
 
 static OUTLETS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.outlets));
 
-/// The parts of `text` to read, in order. `lowered` is the same text in ASCII lower case, and `foreign` its lines
-/// that are not ASCII.
-pub(crate) fn windows(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<Span> {
-    let mut hits: Vec<usize> = PROSE
-        .find_iter(lowered)
-        .filter(|hit| !is_part_of_name(text.as_bytes(), hit.range()))
-        .map(|hit| hit.start())
-        .collect();
+/// The offsets around which `text` is worth reading, in order. `lowered` is the same text in ASCII lower case, and
+/// `foreign` its parts that are not ASCII.
+pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usize> {
+    let (heads, tails) = &*PROSE;
+    let whole = |hit: Match| Some(lowered[..hit.start()].strip_suffix(heads[hit.pattern()].as_bytes())?.len()..hit.end());
+    let words = tails.find_iter(lowered).filter_map(whole).filter(|word| !is_part_of_name(text.as_bytes(), word.clone()));
+    let mut hits: Vec<usize> = words.map(|word| word.start).collect();
     for line in foreign {
         hits.extend(FOREIGN.find_iter(&lowered[line.clone()]).map(|hit| line.start + hit.start()));
     }
     hits.sort_unstable();
-    let around = |at: usize, reach: usize| {
-        text.floor_char_boundary(at.saturating_sub(reach))..text.floor_char_boundary(at + reach)
-    };
-    let mut windows: Vec<Span> = Vec::new();
     let mut seen_to = 0;
-    for at in hits {
-        if at < seen_to {
-            continue;
+    hits.retain(|at| {
+        let opens = *at >= seen_to && glance(&text[around(text, *at..*at, GLANCE_BYTES)]).has(SIGNALS.opens_gate);
+        if *at >= seen_to {
+            seen_to = at + if opens { COVERED_BYTES } else { GLANCE_BYTES / 3 };
         }
-        seen_to = at + GLANCE_BYTES / 3;
-        if glance(&text[around(at, GLANCE_BYTES)]).has(SIGNALS.opens_gate) {
-            let window = around(at, WINDOW_BYTES);
-            seen_to = at + WINDOW_BYTES / 3;
-            match windows.last_mut().filter(|last| window.start <= last.end) {
-                Some(last) => last.end = window.end,
-                None => windows.push(window),
-            }
-        }
-    }
-    windows
+        opens
+    });
+    hits
 }
 
 /// Whether a word stands in an identifier or a path, as in `user_agent`, `newAgent` or `agents/a.md`.
@@ -79,6 +73,13 @@ fn is_part_of_name(text: &[u8], word: Span) -> bool {
     let is_camel = matches!(text[word.start.saturating_sub(1)..], [b'a'..=b'z', b'A'..=b'Z', ..])
         || matches!(after, [b'A'..=b'Z', b'a'..=b'z', ..]);
     text[word].iter().all(u8::is_ascii_alphabetic) && (is_joined || is_camel)
+}
+
+/// Whether `part` may be what an MCP server says about its tools, which goes straight to the model.
+pub(crate) fn describes_tools(lowered: &[u8], part: Span) -> bool {
+    let holds = |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+    let (head, part) = (&lowered[..lowered.len().min(4096)], &lowered[part]);
+    holds(head, "mcp") && holds(part, "tool") && KEYWORDS.tool_descriptions.iter().any(|mark| holds(part, mark))
 }
 
 /// Where a command that installs or downloads may stand.

@@ -143,7 +143,7 @@ impl Iterator for Words<'_> {
             self.at += usize::from(bytes.get(self.at) == Some(&b' '));
             let start = self.at;
             let byte = *bytes.get(start)?;
-            if leading_letters(byte.into()) > 0 {
+            if byte.is_ascii_alphanumeric() {
                 return Some(self.word(start, 0));
             }
             self.at += 1;

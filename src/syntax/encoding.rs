@@ -10,15 +10,19 @@ use crate::source::Span;
 /// Shorter runs are words, names and checksums far more often than messages.
 const SHORTEST_RUN: usize = 24;
 
-static IS_ENCODED: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric()
-            || matches!(byte, b'+' | b'/' | b'=' | b'_' | b'-' | b'%' | b'\\' | b'&' | b'#' | b';');
-        byte += 1;
-    }
-    table
-};
+/// Every run that is long enough covers a block of this size that starts at a multiple of half of it.
+const BLOCK: usize = 16;
+
+/// The characters of base64, of percent encoding, of escapes and of character references. Without branches, so that a
+/// block is tested at once.
+fn is_encoded(byte: u8) -> bool {
+    let within = |low: u8, high: u8| byte.wrapping_sub(low) <= high - low;
+    within(b'a', b'z')
+        | within(b'A', b'Z')
+        | within(b'/', b'9')
+        | within(b'%', b'&')
+        | [b'+', b'=', b'_', b'-', b'\\', b'#', b';'].into_iter().fold(false, |any, mark| any | (mark == byte))
+}
 
 /// A run of encoded text and what it says.
 pub(crate) struct Decoded {
@@ -30,35 +34,36 @@ pub(crate) struct Decoded {
 /// Every run in `text` that decodes to something readable.
 pub(crate) fn encoded_runs(text: &str) -> Vec<Decoded> {
     let bytes = text.as_bytes();
-    let is_encoded = |at: usize| bytes.get(at).is_some_and(|byte| IS_ENCODED[usize::from(*byte)]);
     let mut found = Vec::new();
-    // A long enough run covers one of these probes, so most bytes are never looked at.
-    let mut probe = SHORTEST_RUN - 1;
-    while probe < bytes.len() {
-        let start = bytes[..=probe].iter().rposition(|byte| !IS_ENCODED[usize::from(*byte)]).map_or(0, |at| at + 1);
-        let mut end = start;
-        if probe + 1 - start >= SHORTEST_RUN {
-            end = probe + 1;
-            loop {
-                let line_start = end;
-                end = (end..).find(|at| !is_encoded(*at)).unwrap_or(end);
-                // Tools wrap base64 at a fixed width.
-                let ending =
-                    if bytes[end..].starts_with(b"\r\n") { 2 } else { usize::from(bytes.get(end) == Some(&b'\n')) };
-                let width = end - if line_start == probe + 1 { start } else { line_start };
-                if ending == 0 || !matches!(width, 60 | 64 | 76) || !is_encoded(end + ending) {
-                    break;
-                }
-                end += ending;
-            }
-            let run = &text[start..end];
-            let value =
-                run.trim_end_matches('=').rfind('=').filter(|_| !run.contains('%')).map_or(run, |at| &run[at + 1..]);
-            found.extend(decode_run(value).map(|(text, encoding)| Decoded { span: start..end, text, encoding }));
+    let mut at = 0;
+    while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<BLOCK>) {
+        if !block.iter().fold(true, |all, byte| all & is_encoded(*byte)) {
+            at += BLOCK / 2;
+            continue;
         }
-        probe = end + SHORTEST_RUN - 1;
+        let start = bytes[..at].iter().rposition(|byte| !is_encoded(*byte)).map_or(0, |before| before + 1);
+        let span = start..run_end(bytes, start);
+        at = span.end;
+        if span.len() >= SHORTEST_RUN {
+            let run = &text[span.clone()];
+            let name_end = run.trim_end_matches('=').rfind('=').filter(|_| !run.contains('%'));
+            let value = name_end.map_or(run, |at| &run[at + 1..]);
+            found.extend(decode_run(value).map(|(text, encoding)| Decoded { span, text, encoding }));
+        }
     }
     found
+}
+
+/// Tools wrap base64 at a fixed width, so a line of such a width goes on.
+fn run_end(bytes: &[u8], mut start: usize) -> usize {
+    loop {
+        let width = bytes[start..].iter().take_while(|byte| is_encoded(**byte)).count();
+        start += match bytes[start + width..] {
+            [b'\n', next, ..] if matches!(width, 60 | 64 | 76) && is_encoded(next) => width + 1,
+            [b'\r', b'\n', next, ..] if matches!(width, 60 | 64 | 76) && is_encoded(next) => width + 2,
+            _ => return start + width,
+        };
+    }
 }
 
 fn decode_run(run: &str) -> Option<(String, &'static str)> {

@@ -92,6 +92,12 @@ pub(crate) fn plain(text: &str) -> Vec<Block<'_>> {
     blocks
 }
 
+/// The rest of a line in source code, and the lines after it while they read as prose.
+pub(crate) fn first_paragraph(text: &str) -> &str {
+    let last = lines_with_offsets(text).skip(1).find(|(_, line)| !is_wrapped_prose(line.trim_ascii()));
+    &text[..last.map_or(text.len(), |(offset, _)| offset)]
+}
+
 /// Whether a line in source code reads as part of a sentence that goes on below.
 fn is_wrapped_prose(line: &str) -> bool {
     let is_word = |word: &&[u8]| {
@@ -101,7 +107,7 @@ fn is_wrapped_prose(line: &str) -> bool {
     };
     let words = line.as_bytes().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     !matches!(line.as_bytes(), [.., b';' | b'{' | b'}' | b'(' | b'[' | b']' | b'>'])
-        && (words.take(12).filter(is_word).nth(3).is_some() || !line.is_ascii())
+        && (words.take(12).filter(is_word).take(4).count() == 4 || !line.is_ascii())
         && !line.contains(" = ")
         && !line.contains(" # ")
 }

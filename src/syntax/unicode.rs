@@ -79,28 +79,47 @@ pub(crate) fn find_hidden(text: &str) -> Vec<Hidden> {
     found
 }
 
-/// The next character that could be part of a trick. Plain ASCII is passed over a block at a time.
+/// The next character that could be part of a trick. Other text is passed over a block at a time.
 fn next_suspect(text: &str, from: usize) -> Option<usize> {
     const BLOCK: usize = 64;
     let bytes = text.as_bytes();
     let is_letter = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphabetic);
-    let is_suspect = |at: &usize| match &bytes[*at..] {
-        [0x1B, ..] => true,
-        // Dashes, quotes, arrows, box drawing and the scripts of East Asia.
-        [0..0xC2 | 0xE4..=0xED, ..]
-        | [0xE2, 0x80, 0x90..=0xA9, ..]
-        | [0xE2, 0x82..=0x91 | 0x94.., ..]
-        | [0xE3, ..=0x84, ..] => false,
+    let is_suspect = |at: &usize| match bytes[*at] {
+        0x1B => true,
+        ..0xC2 => false,
         _ => text[*at..].chars().next().is_some_and(|c| {
             is_invisible(c)
                 || is_styled_latin(c)
                 || is_greek_or_cyrillic(c) && (is_letter(at.checked_sub(1)) || is_letter(Some(at + 2)))
         }),
     };
-    let blocks = bytes[from..].chunks(BLOCK).enumerate();
-    let mut unusual =
-        blocks.filter(|(_, block)| block.iter().fold(false, |any, byte| any | (*byte >= 0xC2) | (*byte == 0x1B)));
-    unusual.find_map(|(index, block)| (from + index * BLOCK..from + index * BLOCK + block.len()).find(is_suspect))
+    let is_worth_a_look = |start: &usize| match bytes[start.saturating_sub(1)..].first_chunk::<{ BLOCK + 3 }>() {
+        Some(block) if *start > 0 => {
+            (0..BLOCK).fold(false, |any, at| any | (block[at + 1] >= 0xC2) | (block[at + 1] == 0x1B))
+                && (0..BLOCK).fold(false, |any, at| any | may_be_suspect([0, 1, 2, 3].map(|next| block[at + next])))
+        }
+        _ => true,
+    };
+    let mut blocks = (from..bytes.len()).step_by(BLOCK).filter(is_worth_a_look);
+    blocks.find_map(|start| (start..bytes.len().min(start + BLOCK)).find(is_suspect))
+}
+
+/// Rules out most characters by their UTF-8 and the byte before. It has no branches, so that it is vectorised.
+fn may_be_suspect([before, first, second, third]: [u8; 4]) -> bool {
+    let within = |byte: u8, low: u8, high: u8| byte.wrapping_sub(low) <= high - low;
+    let is_letter = |byte: u8| within(byte | 0x20, b'a', b'z');
+    let is_invisible_punctuation = (second == 0x80) & !within(third, 0x90, 0xA9) | (second == 0x81);
+    (first == 0x1B)
+        | (first == 0xC2) & (second == 0xAD)
+        | (first == 0xCD)
+        | within(first, 0xCE, 0xD4) & (is_letter(before) | is_letter(third))
+        | (first == 0xD8) & (second == 0x9C)
+        | (first == 0xE1) & (second < 0xB0)
+        | (first == 0xE2) & (is_invisible_punctuation | within(second, 0x92, 0x93))
+        | (first == 0xE3) & (second == 0x85)
+        | (first == 0xEF) & !((second == 0xBC) & (third < 0xA1))
+        | (first == 0xF0) & (second == 0x9D)
+        | (first == 0xF3)
 }
 
 fn find_in_line(line: &str, add: &mut impl FnMut(Trick, Span, Option<String>)) {
@@ -194,4 +213,18 @@ pub(crate) fn undisguise(text: &str) -> String {
         }
     }
     plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_test_lets_every_suspect_character_through() {
+        let is_suspect = |c: &char| is_invisible(*c) || is_styled_latin(*c) || is_greek_or_cyrillic(*c);
+        for character in (char::MIN..=char::MAX).filter(is_suspect) {
+            let text = format!("{0}a{character}{0}", " ".repeat(100));
+            assert_eq!(next_suspect(&text, 0), Some(101), "{character:?}");
+        }
+    }
 }
