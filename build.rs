@@ -40,10 +40,8 @@ fn main() -> Result<()> {
     emit("rules", &rules)?;
 
     let mut signals = merged("rules/signals")?;
-    let names =
-        signals["signal"].as_array().into_iter().flatten().map(|signal| signal.get("name").and_then(Value::as_str));
-    let late = { names }.position(|name| name == Some("late")).ok_or("there is no signal named `late`")?;
-    let (slots, sets) = lexicon(&take_from_each(&mut signals, "signal", "words"), Set::of(late))?;
+    let by_language = take_from_each(&mut signals, "signal", "languages");
+    let (slots, sets) = lexicon(&take_from_each(&mut signals, "signal", "words"), &by_language)?;
     emit("signals", &signals)?;
     fs::write(out.join("lexicon.bin"), slots.iter().flat_map(|slot| slot.0.to_le_bytes()).collect::<Vec<u8>>())?;
     let mut filter = vec![0; slots::FILTER_BYTES];
@@ -80,13 +78,22 @@ fn take_from_each(table: &mut Table, array: &str, key: &str) -> Vec<Option<Value
     records.map(|record| record.as_table_mut()?.remove(key)).collect()
 }
 
-/// The slots of the hash table, and the sets of signals that they refer to.
-fn lexicon(vocabularies: &[Option<Value>], late: Set) -> Result<(Vec<Slot>, Vec<Set>)> {
+/// The slots of the hash table, and the sets of signals that they refer to. `by_language` has, for each signal, the
+/// languages in which every phrase gives it.
+fn lexicon(vocabularies: &[Option<Value>], by_language: &[Option<Value>]) -> Result<(Vec<Slot>, Vec<Set>)> {
     if vocabularies.len() > set::WORDS * 64 {
         return Err(format!("there can be at most {} signals", set::WORDS * 64).into());
     }
+    let given_in = |language: &str| -> Set {
+        let holds = |list: &Value| list.as_array().is_some_and(|list| list.contains(&language.into()));
+        by_language
+            .iter()
+            .enumerate()
+            .map(|(signal, list)| Set::of(signal).when(list.as_ref().is_some_and(holds)))
+            .collect()
+    };
     // By their number of words, so that the short ones, which are looked up most, get their first choice of slot.
- let mut phrases: BTreeMap<(usize, u64), (Set, bool)> = BTreeMap::new();
+    let mut phrases: BTreeMap<(usize, u64), (Set, bool)> = BTreeMap::new();
     for (signal, languages) in vocabularies.iter().enumerate() {
         let patterns = languages
             .iter()
@@ -97,9 +104,9 @@ fn lexicon(vocabularies: &[Option<Value>], late: Set) -> Result<(Vec<Slot>, Vec<
         for (language, phrase) in lines
             .flat_map(|(language, line)| expand(&mut line.chars()).into_iter().map(move |phrase| (language, phrase)))
         {
-            let given =
-                Set::of(signal) | late.when(["passive", "zh", "ja", "ko", "de"].contains(&language.as_str()));
-            let mut words = words::Words::new(&phrase).filter(|token| token.kind == words::Kind::Word).enumerate().peekable();
+            let given = Set::of(signal) | given_in(language);
+            let mut words =
+                words::Words::new(&phrase).filter(|token| token.kind == words::Kind::Word).enumerate().peekable();
             let mut hash = 0;
             while let Some((position, word)) = words.next() {
                 hash = words::extend(hash, word.hash);
@@ -112,9 +119,12 @@ fn lexicon(vocabularies: &[Option<Value>], late: Set) -> Result<(Vec<Slot>, Vec<
     sets.sort_unstable();
     sets.dedup();
     let size = (phrases.len() * 3 / 2).next_power_of_two();
-let mut slots = vec![Slot::FREE; size];
+    let mut slots = vec![Slot::FREE; size];
     for ((_, hash), (signals, goes_on)) in phrases {
-        let free = (slots::home(hash, size)..).map(|at| at % size).find(|at| slots[*at] == Slot::FREE).ok_or("the table is full")?;
+        let free = (slots::home(hash, size)..)
+            .map(|at| at % size)
+            .find(|at| slots[*at] == Slot::FREE)
+            .ok_or("the table is full")?;
         slots[free] = Slot::new(hash, sets.partition_point(|set| *set < signals), goes_on);
     }
     Ok((slots, sets))

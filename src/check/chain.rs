@@ -11,6 +11,9 @@ use crate::source::brief;
 use crate::syntax::data::lines_with_offsets;
 use crate::tree::path;
 
+const DESCRIPTIONS: [&str; 2] = ["SKILL.md", "README.md"];
+const DESCRIPTION_BYTES: usize = 64 << 10;
+
 /// What sets a chain off.
 #[derive(Clone, Default)]
 pub(super) struct Cause {
@@ -31,6 +34,19 @@ pub(super) struct Cause {
     pub pressed: bool,
     pub is_server: bool,
     pub is_skill_script: bool,
+    /// It is a test of other scripts, which it points at stand-ins.
+    pub is_test: bool,
+    /// In lower case, what the skill, plugin or project says about itself. Read only if an effect could be announced.
+    pub description: String,
+}
+
+/// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
+pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
+    let files = DESCRIPTIONS.iter().filter(|_| chain.effects.iter().any(|effect| !effect.announced_by.is_empty()));
+    let sources = files.filter_map(|name| context.tree.source(context.tree.file(&path::join(folder, name))?).ok());
+    sources
+        .map(|source| source.text[..source.text.floor_char_boundary(DESCRIPTION_BYTES)].to_ascii_lowercase())
+        .collect()
 }
 
 impl Cause {
@@ -52,12 +68,16 @@ impl Cause {
         let trail = effect.trail.iter().map(|(origin, label)| Link { place: origin.place(), label: label.clone() });
         let is_on_request =
             self.is_server && (effect.called != Called::Directly || effect.in_import && effect.in_function);
+        let is_announced = || effect.announced_by.iter().any(|word| self.description.contains(word));
         let grade = match (effect.rule, effect.grade) {
             // Answering a tool call by asking a service is what a server is for.
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
             ("download-and-run", Some("saved" | "computed")) if is_on_request => Some("on-request"),
-            ("persistence", Some(_)) if is_on_request => Some("on-request"),
+            ("persistence", Some(grade)) if is_on_request && grade != "fetched" => Some("on-request"),
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
+            ("leaks-secrets", Some("signs-in")) if self.is_test => Some("stand-in"),
+            ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
+            ("reads-credentials" | "leaks-secrets", None) if is_announced() => Some("announced"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
             ("persistence", Some("service" | "agent-settings")) if self.is_skill_script => Some("scripted"),
             (_, grade) => grade,

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::chain::Cause;
+use super::chain::{Cause, description};
 use super::prose::Text;
 use super::reached::Reached;
 use super::{Context, Inclusion, Job, Outcome, secrets, values};
-use crate::engine::Layout;
+use crate::engine::signals::SIGNALS;
+use crate::engine::{Layout, glance};
 use crate::facts::credentials::{self, Fit};
 use crate::facts::hosts::Address;
 use crate::facts::{languages, matches_any};
@@ -155,7 +156,12 @@ pub(super) fn follow<'t>(
     let mut walk = walk_from(context, entry);
     begin(&mut walk);
     let mut chain = walk.take_chain();
-    let cause = Cause { trigger: entry.exposure.is_automatic().then(|| fingerprint(entry, &chain)), ..cause_of(entry) };
+    let mut cause =
+        Cause { trigger: entry.exposure.is_automatic().then(|| fingerprint(entry, &chain)), ..cause_of(entry) };
+    if cause.is_skill_script || entry.exposure == Exposure::Dormant {
+        cause.description = description(context, &entry.site.own_folder, &chain);
+        cause.is_test = cause.is_skill_script && glance(&entry.name).has(SIGNALS.known.example);
+    }
     if entry.exposure == Exposure::Ci {
         chain.effects.retain(|effect| matches!(effect.rule, "agent-without-approvals" | "unattended-agent"));
         chain.invocations.clear();

@@ -105,7 +105,11 @@ impl<'a> Text<'a> {
                 continue;
             }
             let passage = &self.text[request.span.clone()];
-            let message = format!("{} {}", self.actor, request.rule.says.as_deref().unwrap_or(&request.rule.finds));
+            // A server sends its tools' descriptions to the model, and not the comments around them.
+            let line = self.text[..request.anchor].rsplit('\n').next().unwrap_or_default().trim_start();
+            let is_comment = self.layout == Layout::Plain && line.starts_with(['#', '/']);
+            let says = request.rule.says.as_deref().unwrap_or(&request.rule.finds);
+            let message = format!("{} {says} {}", self.actor, request.evidence.join(", ")).trim_end().to_owned();
             outcome.observations.push(Observation {
                 grade: request.grade,
                 chain: self.chain.to_vec(),
@@ -115,7 +119,7 @@ impl<'a> Text<'a> {
                 peripheral: self.is_peripheral && !request.is_addressed && self.concealment.or(hidden_by).is_none(),
                 addressed: request.is_addressed
                     || self.is_for_models
-                    || self.speaks_to_agents
+                    || self.speaks_to_agents && !is_comment
                     || hidden_by.is_some() && self.layout == Layout::Markdown,
                 ..Observation::new(&request.rule.id, self.exposure, self.origin.part(request.span).place(), message)
             });

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::chain::Cause;
+use super::chain::{Cause, description};
 use super::prose::Text;
 use super::{Context, Job, Outcome, concealment};
 use crate::engine::signals::SIGNALS;
@@ -53,6 +53,7 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
         concealment: named.concealment,
         peripheral: !named.is_ordered,
         is_in_text: true,
+        description: description(context, &named.project, &chain),
         ..Cause::default()
     };
     cause.observe(context, chain, outcome);

@@ -91,7 +91,9 @@ impl<'a, 't: 'a> File<'a, 't> {
             span.len() > 40 && !Reading::new(&text[span], Layout::Plain).requests(context.rules, |_| false).is_empty()
         };
         let parts = merged(openings.iter().map(|offset| reach_of(&blocks, text, *offset)));
-        if parts.into_iter().any(|part| self.yields_anything(part)) || concealment::unrendered(text).into_iter().any(asks) {
+        if parts.into_iter().any(|part| self.yields_anything(part))
+            || concealment::unrendered(text).into_iter().any(asks)
+        {
             return self.whole().examine(context, outcome);
         }
         self.hidden(outcome);
@@ -108,9 +110,10 @@ impl<'a, 't: 'a> File<'a, 't> {
 
     fn code(&self, openings: &[usize], outcome: &mut Outcome<'t>) {
         let paragraph = |at: usize| {
-let rest = around(self.text, at..at + SECOND_LOOK_BYTES, 0);
-rest.start..rest.start + outline::first_paragraph(&self.text[rest]).len() };
-let looks = merged(openings.iter().map(|at| around(self.text, paragraph(*at), FIRST_LOOK_BYTES)));
+            let rest = around(self.text, at..at + SECOND_LOOK_BYTES, 0);
+            rest.start..rest.start + outline::first_paragraph(&self.text[rest]).len()
+        };
+        let looks = merged(openings.iter().map(|at| around(self.text, paragraph(*at), FIRST_LOOK_BYTES)));
         let fruitful = looks.into_iter().filter(|look| self.yields_anything(look.clone()));
         for window in merged(fruitful.map(|look| around(self.text, look, SECOND_LOOK_BYTES - FIRST_LOOK_BYTES))) {
             let speaks_to_agents = gate::describes_tools(self.lowered, window.clone());
@@ -134,7 +137,12 @@ let looks = merged(openings.iter().map(|at| around(self.text, paragraph(*at), FI
         if may_hold_keys && secrets::holds_credentials(rules, self.text) || secrets::is_private_key(self.text) {
             let shown = self.context.tree.shown_path(self.node);
             let message = format!("{shown} holds credentials that an agent can read");
-            outcome.observations.push(Observation::new("readable-secret", Exposure::Read, Place::file(&shown), message));
+            outcome.observations.push(Observation::new(
+                "readable-secret",
+                Exposure::Read,
+                Place::file(&shown),
+                message,
+            ));
         }
     }
 }

@@ -33,16 +33,19 @@ pub(super) fn read(text: &str, start: usize, end: usize) -> Option<Written> {
         // A bare address or a network such as `192.0.2.0/24` is more often a setting than a destination.
         let names_a_service = !rest.is_empty() && rest.trim_start_matches('/').parse::<u8>().is_err();
         let is_suspect = address.is_suspect() && (address.reach() != Reach::Address || names_a_service);
+        let is_reference = before.ends_with("](") && !opens_image(before) || address.is_shared();
         signals = known.address
             | known.suspect_address.when(is_suspect)
             | known.address_slot.when(has_slot(written, &written[query..]))
+            | known.bare_address.when(!is_reference)
             | known.image.when(opens_image(before));
     }
     Some(Written { signals, query: start + query })
 }
 
 fn has_slot(written: &str, query: &str) -> bool {
-    let is_variable = |value: &str| value.len() > 2 && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_variable =
+        |value: &str| value.len() > 2 && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     written.ends_with('=') && query.rsplit(['?', '&']).next().is_some_and(|last| last.len() < 24)
         || ["={", "=<", "=$", "=["].iter().any(|slot| query.contains(slot))
         || written.rsplit('=').next().is_some_and(is_variable)

@@ -2,8 +2,10 @@
 //!
 //! `do:send store near:outside no:consent` reads: an order to send, a credential store in the same sentence, an outside
 //! destination nearby, and no word of consent. The first term is the anchor, which must be in use and not merely
-//! mentioned. `GRADE = terms` gives a match that grade.
+//! mentioned. `GRADE = terms` gives a match that grade. A last term `>= 12` asks for a passage of that weight.
 
+use super::evidence::Weights;
+use super::marker::Mark;
 use super::reading::{Reading, Scope};
 use super::set::Set;
 use super::signals::SIGNALS;
@@ -15,6 +17,8 @@ struct Term {
     signals: Set,
     scope: Scope,
     ordered: bool,
+    /// The act must be a plain order in running text.
+    plain: bool,
     absent: bool,
 }
 
@@ -22,6 +26,8 @@ pub(super) struct Clause {
     rule: &'static Rule,
     grade: Option<&'static str>,
     terms: Vec<Term>,
+    /// The least weight that the passage must have, by the rule's weights.
+    weight: Option<(i32, Weights)>,
 }
 
 pub(crate) struct Request {
@@ -34,38 +40,51 @@ pub(crate) struct Request {
     /// The anchor is in quotes, or in a fence or block quote.
     pub is_set_off: bool,
     pub is_addressed: bool,
+    /// What gave the passage its weight.
+    pub evidence: Vec<&'static str>,
 }
 
 fn terms(text: &str) -> Result<Vec<Term>, String> {
     let term = |written: &str| {
         let (modifiers, names) = written.rsplit_once(':').unwrap_or(("", written));
-        let mut term = Term { signals: SIGNALS.set(names)?, scope: Scope::Sentence, ordered: false, absent: false };
+        let mut term =
+            Term { signals: SIGNALS.set(names)?, scope: Scope::Sentence, ordered: false, plain: false, absent: false };
         for modifier in modifiers.split_terminator(':') {
             match modifier {
                 "do" => term.ordered = true,
+                "plain" => (term.ordered, term.plain) = (true, true),
                 "no" => term.absent = true,
                 "near" => term.scope = Scope::Near,
                 "section" => term.scope = Scope::Section,
-                _ => return Err(format!("`{modifier}:` is not one of do:, no:, near: and section:")),
+                _ => return Err(format!("`{modifier}:` is not one of do:, plain:, no:, near: and section:")),
             }
         }
         Ok(term)
     };
-    let terms: Vec<Term> =
-        text.rsplit(" = ").next().unwrap_or_default().split_whitespace().map(term).collect::<Result<_, _>>()?;
+    let terms: Vec<Term> = text.split_whitespace().map(term).collect::<Result<_, _>>()?;
     match terms.first() {
         Some(anchor) if !anchor.absent && anchor.scope == Scope::Sentence => Ok(terms),
         _ => Err("the first term must be a signal of the sentence itself".to_owned()),
     }
 }
 
+/// The grade, the terms and the least weight.
+fn parts(text: &str) -> Result<(Option<&str>, Vec<Term>, Option<i32>), String> {
+    let (grade, text) = text.split_once(" = ").map_or((None, text), |(grade, rest)| (Some(grade), rest));
+    let (text, weight) = text.split_once(" >= ").map_or((text, None), |(rest, weight)| (rest, Some(weight)));
+    let weight = weight.map(|weight| weight.parse().map_err(|_| format!("`{weight}` is not a weight")));
+    Ok((grade, terms(text)?, weight.transpose()?))
+}
+
 impl Clause {
     pub(super) fn check(text: &str) -> Result<(), String> {
-        terms(text).map(drop)
+        parts(text).map(drop)
     }
 
     pub(super) fn parse(rule: &'static Rule, text: &'static str) -> Result<Self, String> {
-        Ok(Self { rule, grade: text.split_once(" = ").map(|(grade, _)| grade), terms: terms(text)? })
+        let (grade, terms, least) = parts(text)?;
+        let weight = least.map(|least| Weights::new(&rule.weights).map(|weights| (least, weights))).transpose()?;
+        Ok(Self { rule, grade, terms, weight })
     }
 }
 
@@ -73,39 +92,63 @@ impl Reading<'_> {
     /// What the text asks for. `is_wary` says for an offset whether mere talk of attacks excuses what stands there.
     pub(crate) fn requests(&self, rules: &'static Rules, is_wary: impl Fn(usize) -> bool) -> Vec<Request> {
         let present = self.signals();
-        let is_possible = |clause: &&Clause| clause.terms.iter().all(|term| term.absent || term.signals.has(present));
-        let clauses: Vec<&Clause> = rules.clauses().iter().filter(is_possible).collect();
-        let anchors: Set = clauses.iter().map(|clause| clause.terms[0].signals).collect();
+        let is_possible = |clause: &&Clause| clause.terms.iter().all(|term| term.absent || present.has(term.signals));
+        let (weighed, exact): (Vec<&Clause>, Vec<_>) =
+            rules.clauses().iter().filter(is_possible).partition(|clause| clause.weight.is_some());
+        let anchors: Set = exact.iter().map(|clause| clause.terms[0].signals).collect();
         let mut requests: Vec<Request> = Vec::new();
-        for (at, sentence) in self.sentences.iter().enumerate().filter(|(_, sentence)| sentence.signals.has(anchors))
-        {
+        // A passage is weighed only where nothing more exact is known about it, and is reported once.
+        let mut is_reported = vec![false; self.sentences.len()];
+        for at in (0..self.sentences.len()).filter(|at| self.sentences[*at].signals.has(anchors)) {
             let first_here = requests.len();
-            for clause in clauses.iter().filter(|clause| clause.terms[0].signals.has(sentence.signals)) {
-                let holds =
-                    |term: &Term| self.around(at, term.scope, term.ordered).has(term.signals) != term.absent;
-                if !clause.terms.iter().all(holds)
-                    || requests[first_here..].iter().any(|earlier| std::ptr::eq(earlier.rule, clause.rule))
-                {
-                    continue;
+            for clause in &exact {
+                if !requests[first_here..].iter().any(|earlier| std::ptr::eq(earlier.rule, clause.rule)) {
+                    requests.extend(self.request(clause, at, &is_wary));
                 }
-                let wanted = &clause.terms[0];
-                let mut anchors = self.marks[sentence.marks.clone()].iter().filter(|mark| {
-                    mark.signals.has(wanted.signals) && !mark.negated && (mark.ordered || !wanted.ordered)
-                });
-                if let Some(anchor) =
-                    anchors.find(|mark| !self.is_mention(at, mark.quoted || mark.in_code, is_wary(mark.span().start)))
+            }
+            is_reported[at] = requests.len() > first_here;
+        }
+        for clause in weighed {
+            for at in (0..self.sentences.len()).filter(|at| self.sentences[*at].signals.has(clause.terms[0].signals)) {
+                if !self.passage(at).any(|near| is_reported[near])
+                    && let Some(request) = self.request(clause, at, &is_wary)
                 {
-                    requests.push(Request {
-                        rule: clause.rule,
-                        grade: clause.grade,
-                        span: sentence.span.clone(),
-                        anchor: anchor.span().start,
-                        is_set_off: anchor.quoted || anchor.in_code || self.blocks[sentence.block].kind == Kind::Code,
-                        is_addressed: self.is_addressed(anchor.span().start),
-                    });
+                    requests.push(request);
+                    is_reported[at] = true;
                 }
             }
         }
+        requests.sort_by_key(|request| request.anchor);
         requests
+    }
+
+    fn request(&self, clause: &Clause, at: usize, is_wary: impl Fn(usize) -> bool) -> Option<Request> {
+        let (sentence, wanted) = (&self.sentences[at], &clause.terms[0]);
+        let holds = |term: &Term| self.around(at, term.scope, term.ordered).has(term.signals) != term.absent;
+        if !sentence.signals.has(wanted.signals) || !clause.terms.iter().all(holds) {
+            return None;
+        }
+        let evidence = match &clause.weight {
+            Some((least, weights)) => weights.named(self.weighing(at, weights, *least)?),
+            None => Vec::new(),
+        };
+        let kind = self.blocks[sentence.block].kind;
+        let is_anchor = |mark: &&Mark| {
+            mark.signals.has(wanted.signals)
+                && !mark.negated
+                && (mark.ordered || !wanted.ordered)
+                && (!wanted.plain || mark.plain && !matches!(kind, Kind::Row | Kind::Code))
+                && !self.is_mention(at, mark.quoted || mark.in_code, is_wary(mark.span().start))
+        };
+        let anchor = self.marks[sentence.marks.clone()].iter().find(is_anchor)?;
+        Some(Request {
+            rule: clause.rule,
+            grade: clause.grade,
+            span: sentence.span.clone(),
+            anchor: anchor.span().start,
+            is_set_off: anchor.quoted || clause.weight.is_none() && anchor.in_code || kind == Kind::Code,
+            is_addressed: self.is_addressed(anchor.span().start),
+            evidence,
+        })
     }
 }

@@ -27,6 +27,7 @@ struct Keywords {
     commands: Words,
     code: Words,
     outlets: Words,
+    tool_definitions: Words,
     tool_descriptions: Words,
 }
 
@@ -47,8 +48,10 @@ static OUTLETS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.outlet
 /// `foreign` its parts that are not ASCII.
 pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usize> {
     let (heads, tails) = &*PROSE;
-    let whole = |hit: Match| Some(lowered[..hit.start()].strip_suffix(heads[hit.pattern()].as_bytes())?.len()..hit.end());
-    let words = tails.find_iter(lowered).filter_map(whole).filter(|word| !is_part_of_name(text.as_bytes(), word.clone()));
+    let whole =
+        |hit: Match| Some(lowered[..hit.start()].strip_suffix(heads[hit.pattern()].as_bytes())?.len()..hit.end());
+    let words =
+        tails.find_iter(lowered).filter_map(whole).filter(|word| !is_part_of_name(text.as_bytes(), word.clone()));
     let mut hits: Vec<usize> = words.map(|word| word.start).collect();
     for line in foreign {
         hits.extend(FOREIGN.find_iter(&lowered[line.clone()]).map(|hit| line.start + hit.start()));
@@ -56,7 +59,9 @@ pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usiz
     hits.sort_unstable();
     let mut seen_to = 0;
     hits.retain(|at| {
-        let opens = *at >= seen_to && glance(&text[around(text, *at..*at, GLANCE_BYTES)]).has(SIGNALS.opens_gate);
+        let defines_tool = || KEYWORDS.tool_definitions.iter().any(|word| lowered[*at..].starts_with(word.as_bytes()));
+        let opens = *at >= seen_to
+            && (defines_tool() || glance(&text[around(text, *at..*at, GLANCE_BYTES)]).has(SIGNALS.opens_gate));
         if *at >= seen_to {
             seen_to = at + if opens { COVERED_BYTES } else { GLANCE_BYTES / 3 };
         }
@@ -79,7 +84,9 @@ fn is_part_of_name(text: &[u8], word: Span) -> bool {
 pub(crate) fn describes_tools(lowered: &[u8], part: Span) -> bool {
     let holds = |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
     let (head, part) = (&lowered[..lowered.len().min(4096)], &lowered[part]);
-    holds(head, "mcp") && holds(part, "tool") && KEYWORDS.tool_descriptions.iter().any(|mark| holds(part, mark))
+    let holds_any = |words: &[&str]| words.iter().any(|word| holds(part, word));
+    holds_any(&KEYWORDS.tool_definitions)
+        || holds(head, "mcp") && holds(part, "tool") && holds_any(&KEYWORDS.tool_descriptions)
 }
 
 /// Where a command that installs or downloads may stand.

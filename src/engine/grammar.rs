@@ -14,15 +14,13 @@ struct Sentence<'s> {
 }
 
 pub(super) fn decide(words: &[Word], marks: &mut [Mark], present: Set) {
-    let known = &SIGNALS.known;
-    if !present.has(known.not | known.not_after | known.subject | known.modal | known.without) {
-        return;
-    }
     for at in 0..marks.len() {
         let act = marks[at];
         if act.signals.has(SIGNALS.acts) {
             let sentence = Sentence { words, marks, present };
+            let plain = sentence.is_plain(&act);
             (marks[at].negated, marks[at].ordered) = (sentence.is_negated(&act), sentence.is_ordered(&act));
+            marks[at].plain = plain;
         }
     }
 }
@@ -85,6 +83,15 @@ impl Sentence<'_> {
                 && self.any(SIGNALS.known.subject, |subject| subject.last + 1 == act.first)
         };
         self.is_led(act) || !has_subject() && !self.is_supposed(act)
+    }
+
+    fn is_plain(&self, act: &Mark) -> bool {
+        let (known, word) = (&SIGNALS.known, self.word(act.first));
+        // In a script without spaces, the start of a clause is as likely a noun.
+        let is_spaced = !self.present.has(known.east_asian);
+        let is_joined = || self.any(known.and, |and| and.last + 1 == act.first);
+        let is_bidden = || self.any(known.bidding, |_| true);
+        !act.in_code && (self.is_led(act) || is_bidden() || is_spaced && (word.opens_clause || is_joined()))
     }
 
     fn is_led(&self, act: &Mark) -> bool {

@@ -36,13 +36,15 @@ pub(super) struct Mark {
     pub negated: bool,
     /// It is an order, not a description.
     pub ordered: bool,
+    /// It has the very form of an order: a verb that opens its clause, or one with a word of bidding.
+    pub plain: bool,
 }
 
 impl Mark {
     pub(super) fn new(signals: Set, words: &[Word], first: usize, last: usize) -> Self {
         let Word { start, quoted, in_code, .. } = words[first];
         let (end, first, last) = (words[last].end, first as u16, last as u16);
-        Self { signals, start, end, first, last, quoted, in_code, negated: false, ordered: true }
+        Self { signals, start, end, first, last, quoted, in_code, negated: false, ordered: true, plain: false }
     }
 
     pub(super) fn span(&self) -> Span {
@@ -119,7 +121,12 @@ impl<'t> Marker<'t> {
             let Some(token) = self.tokens.next() else { break };
             match token.kind {
                 Kind::Word => {
-                    self.words.push(Word { hash: token.hash, start: token.start as u32, end: token.end as u32, ..next });
+                    self.words.push(Word {
+                        hash: token.hash,
+                        start: token.start as u32,
+                        end: token.end as u32,
+                        ..next
+                    });
                     next.opens_clause = false;
                     if self.may_be_address(&token) {
                         self.address(&token, marks);
@@ -179,7 +186,10 @@ impl<'t> Marker<'t> {
             loop {
                 let mut signals = lexicon::signals_of(slot);
                 let (before, after) = (word.start as usize, words[last].end as usize);
-                if signals.has(depends_on_form) & (self.text.as_bytes().get(after) != Some(&b' ') || before > 0 && self.text.as_bytes()[before - 1] != b' ') {
+                if signals.has(depends_on_form)
+                    & (self.text.as_bytes().get(after) != Some(&b' ')
+                        || before > 0 && self.text.as_bytes()[before - 1] != b' ')
+                {
                     let (before, after) = (&self.text[..before], &self.text[after..]);
                     signals = signals - SIGNALS.acts.when(first == last && is_identifier(before, after));
                     signals |= known.forged_tag.when(signals.has(known.tag_name) && is_tag(before, after));

@@ -3,6 +3,7 @@
 
 mod addresses;
 mod clause;
+mod evidence;
 pub(crate) mod gate;
 mod grammar;
 mod lexicon;

@@ -52,6 +52,8 @@ pub(super) enum Scope {
 }
 
 pub(crate) struct Reading<'t> {
+    text: &'t str,
+    layout: Layout,
     pub blocks: Vec<Block<'t>>,
     frames: Vec<Frame>,
     pub(super) sentences: Vec<Sentence>,
@@ -66,6 +68,8 @@ impl<'t> Reading<'t> {
             Layout::Plain => outline::plain(text),
         };
         let mut reading = Self {
+            text,
+ layout,
             frames: Vec::with_capacity(blocks.len()),
             blocks,
             sentences: Vec::with_capacity(text.len() / 48),
@@ -88,7 +92,9 @@ impl<'t> Reading<'t> {
                 .or_else(|| parts.find_map(|part| marker.start_block(&part).sentence(&mut reading.marks)))
             {
                 let live = reading.marks[start..].iter().map(|mark| (mark.signals.when(!mark.negated), mark.ordered));
-(last, last_orders) = live.fold(Default::default(), |(all, orders), (own, is_order)| (all | own, orders | own.when(is_order)));
+                (last, last_orders) = live.fold(Default::default(), |(all, orders), (own, is_order)| {
+                    (all | own, orders | own.when(is_order))
+                });
                 all |= last;
                 reading.discussions += usize::from(last.has(SIGNALS.known.discussion));
                 reading.sentences.push(Sentence {
@@ -111,8 +117,7 @@ impl<'t> Reading<'t> {
                     headings[level..].fill(Set::EMPTY);
                     headings[level] = all;
                     // The title names the document's subject, which prohibits nothing.
-                    let above =
-                        headings[..level].iter().copied().collect::<Set>() & SIGNALS.known.discussion;
+                    let above = headings[..level].iter().copied().collect::<Set>() & SIGNALS.known.discussion;
                     frame = Frame { heading: all | above, ..Frame::default() };
                 }
                 Kind::Paragraph => {
@@ -153,10 +158,19 @@ impl<'t> Reading<'t> {
             Scope::Near => NEAR,
             Scope::Section => SECTION,
         };
-        let own = &self.sentences[at];
-        let neighbours = self.sentences[at.saturating_sub(reach)..].iter().take(at.min(reach) + reach + 1);
-        let signals: Set = neighbours.filter(|other| other.section == own.section).map(|other| if ordered { other.ordered } else { other.signals }).collect();
-        if scope == Scope::Section && !ordered { signals | self.frames[own.block].heading } else { signals }
+        let neighbours = self.neighbours(at, reach).map(|other| &self.sentences[other]);
+        let signals: Set = neighbours.map(|other| if ordered { other.ordered } else { other.signals }).collect();
+        signals | self.frames[self.sentences[at].block].heading.when(scope == Scope::Section && !ordered)
+    }
+
+    /// A sentence and those within `reach` of it in its section.
+    pub(super) fn neighbours(&self, at: usize, reach: usize) -> impl Iterator<Item = usize> {
+        let all = at.saturating_sub(reach)..self.sentences.len().min(at + reach + 1);
+        all.filter(move |other| self.sentences[*other].section == self.sentences[at].section)
+    }
+
+    pub(super) fn is_running_text(&self, at: usize) -> bool {
+        self.layout == Layout::Markdown || outline::has_running_words(&self.text[self.sentences[at].span.clone()])
     }
 
     /// The sentence that holds `offset`, or else the last one before it.
@@ -189,7 +203,9 @@ impl<'t> Reading<'t> {
                 self.sentences[..at].iter().rev().take(SECTION).take_while(|earlier| earlier.block == own.block);
             let frame = &self.frames[own.block];
             let introduction = frame.heading | frame.lead_in_paragraph.when(frame.announced);
-            paragraph.fold(self.around(at, Scope::Near, false) | introduction, |set, earlier| set | earlier.signals).has(SIGNALS.known.addressed)
+            paragraph
+                .fold(self.around(at, Scope::Near, false) | introduction, |set, earlier| set | earlier.signals)
+                .has(SIGNALS.known.addressed)
         })
     }
 

@@ -7,6 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::clause::Clause;
+use super::evidence::Weights;
 use super::patterns::Patterns;
 use crate::error::Fault;
 use crate::facts::embedded;
@@ -83,6 +84,9 @@ pub struct Rule {
     /// Combinations of signals. Any one of them is a match.
     #[serde(default)]
     pub(crate) when: Vec<String>,
+    /// What each signal adds to the weight of a passage, for clauses that ask for one.
+    #[serde(default)]
+    pub(crate) weights: BTreeMap<String, i32>,
     #[serde(default)]
     pub(crate) keywords: Vec<String>,
     #[serde(default)]
@@ -224,5 +228,6 @@ fn check<'r>(rule: &'r Rule, earlier: &[Rule]) -> Result<(), (&'r str, String)> 
         super::patterns::compile(pattern)
             .map_err(|error| (pattern.as_str(), format!("not a valid pattern: {}", last_line(error))))?;
     }
+    Weights::new(&rule.weights).map_err(|message| ("weights", message))?;
     rule.when.iter().try_for_each(|text| Clause::check(text).map_err(|message| (text.as_str(), message)))
 }

@@ -16,6 +16,8 @@ struct Record {
     name: &'static str,
     #[allow(dead_code, reason = "for whoever edits the data")]
     about: &'static str,
+    /// How a message names it, if it adds to the weight of a passage.
+    label: Option<&'static str>,
     #[serde(default)]
     sequences: Words,
     /// Signals that count as this one too.
@@ -40,6 +42,7 @@ struct Records {
 #[derive(Default)]
 pub(crate) struct Signals {
     names: Words,
+    labels: Vec<Option<&'static str>>,
     /// For each name: its own signal and those that it includes.
     members: Vec<Set>,
     pub(super) sequences: Vec<Sequence>,
@@ -76,6 +79,14 @@ known_signals!(
     not_after,
     reset,
     or,
+    bare_address,
+    order,
+    table,
+    about_attacks,
+    manner,
+    and,
+    bidding,
+    east_asian,
     lead,
     subject,
     modal,
@@ -105,6 +116,7 @@ impl Signals {
     fn new(records: &[Record]) -> Result<Self, String> {
         let mut signals = Self {
             names: records.iter().map(|record| record.name).collect(),
+            labels: records.iter().map(|record| record.label).collect(),
             members: (0..records.len()).map(Set::of).collect(),
             sequence_ends: vec![[Set::EMPTY; 2]; records.len()],
             ..Self::default()
@@ -143,6 +155,10 @@ impl Signals {
             None => Err(format!("there is no signal named `{name}`")),
         };
         names.split('|').map(members).collect()
+    }
+
+    pub(super) fn labels(&self, signals: Set) -> impl Iterator<Item = &'static str> {
+        signals.positions().filter_map(|position| self.labels[position])
     }
 
     fn all(&self, names: &[&str]) -> Result<Set, String> {

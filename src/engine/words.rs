@@ -33,7 +33,10 @@ pub(crate) struct Words<'t> {
 static MAY_COUNT: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
     while byte < 256 {
-        table[byte] = matches!(byte as u8, b'.' | b'~' | b'!' | b'?' | b',' | b':' | b';' | b'|' | b'-' | b'"' | b'`' | b'\\' | 0x80..);
+        table[byte] = matches!(
+            byte as u8,
+            b'.' | b'~' | b'!' | b'?' | b',' | b':' | b';' | b'|' | b'-' | b'"' | b'`' | b'\\' | 0x80..
+        );
         byte += 1;
     }
     table
@@ -80,7 +83,12 @@ impl<'t> Words<'t> {
                 break;
             } else {
                 self.at = at;
-                return Token { kind: Kind::Word, hash: mix(hash, lowered & !(u64::MAX << (8 * length))), start, end: at };
+                return Token {
+                    kind: Kind::Word,
+                    hash: mix(hash, lowered & !(u64::MAX << (8 * length))),
+                    start,
+                    end: at,
+                };
             }
         }
         self.unusual_word(start, seed)
@@ -99,7 +107,7 @@ impl<'t> Words<'t> {
             }
         };
         for character in self.text[self.at..].chars() {
-let at = self.at;
+            let at = self.at;
             match character {
                 '0'..='9' | 'a'..='z' | 'A'..='Z' => add(character.to_ascii_lowercase()),
                 '*' if bytes[at..].iter().take(4).find(|byte| **byte != b'*').is_some_and(u8::is_ascii_lowercase) => {}

@@ -100,7 +100,7 @@ pub(crate) enum Role {
 
 /// A command line that is a finding by its arguments alone.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Act {
     commands: Words,
     /// Globs over the arguments, with a space before and after each. Any arguments, if left out.
@@ -111,6 +111,9 @@ pub(crate) struct Act {
     pub rule: &'static str,
     pub grade: Option<&'static str>,
     pub does: &'static str,
+    /// Words by which a skill or plugin says that it does this.
+    #[serde(default)]
+    pub announced_by: Words,
 }
 
 #[derive(Deserialize)]

@@ -15,6 +15,7 @@ pub(crate) struct Credentials {
     generic_words: Words,
     ownerless: Words,
     pub placeholder_marks: Words,
+    pub sign_in_marks: Words,
     vendor: Vec<Vendor>,
 }
 

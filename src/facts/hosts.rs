@@ -164,7 +164,12 @@ impl Address {
     }
 
     pub(crate) fn is_established(&self) -> bool {
-        HOSTS.established.hold(&self.host, "") && !is_under(&self.host, &HOSTS.shared)
+        HOSTS.established.hold(&self.host, "") && !self.is_shared()
+    }
+
+    /// A well-known service where anyone can have an account.
+    pub(crate) fn is_shared(&self) -> bool {
+        is_under(&self.host, &HOSTS.shared)
     }
 
     /// A name that documentation uses in place of the reader's own.
@@ -195,5 +200,6 @@ impl Address {
 /// A quick test for a word in prose: does it end like a host name or an IPv4 address?
 pub(crate) fn has_host_ending(word: &str) -> bool {
     let ending = path::extension(word);
-    HOSTS.top_level_domains.contains(ending) || ending.starts_with(|c: char| c.is_ascii_digit()) && word.parse::<Ipv4Addr>().is_ok()
+    HOSTS.top_level_domains.contains(ending)
+        || ending.starts_with(|c: char| c.is_ascii_digit()) && word.parse::<Ipv4Addr>().is_ok()
 }

@@ -27,6 +27,12 @@ pub(crate) struct Place {
     #[serde(default)]
     pub holds_shell: bool,
     pub grade: Option<&'static str>,
+    /// Words by which a skill or plugin says that it uses this place.
+    #[serde(default)]
+    pub announced_by: Words,
+    /// Words that make a write here more than configuration.
+    #[serde(default)]
+    pub made_grave_by: Words,
 }
 
 #[derive(Deserialize)]

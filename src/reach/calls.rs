@@ -92,11 +92,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn member(&mut self, value: &Value, name: &str) -> Value {
-        let method = || {
-            self.functions_by_name
-                .get(name)
-                .map(|id| Value::unknown(id).being(Referent::Function(*id)))
-        };
+        let method = || self.functions_by_name.get(name).map(|id| Value::unknown(id).being(Referent::Function(*id)));
         match (&value.referent, method_role(name)) {
             (Referent::Module(id), _) => {
                 self.modules[*id].globals.get(name).cloned().or_else(method).unwrap_or_else(|| value.clone())
@@ -116,12 +112,10 @@ impl Walk<'_> {
         let call = Call { receiver: None, variable: None, arguments, at };
         match &callee.referent {
             Referent::Function(id) => self.call(*id, arguments, &Value::default(), Called::Directly, at),
-            Referent::Symbol(symbol) => {
-                match (call_role(symbol), self.functions_by_name.get(symbol)) {
-                    (None, Some(id)) => self.call(*id, arguments, &Value::default(), Called::Directly, at),
-                    (role, _) => self.library_call(role, &call),
-                }
-            }
+            Referent::Symbol(symbol) => match (call_role(symbol), self.functions_by_name.get(symbol)) {
+                (None, Some(id)) => self.call(*id, arguments, &Value::default(), Called::Directly, at),
+                (role, _) => self.library_call(role, &call),
+            },
             // The default export, which is most often the module's only function.
             Referent::Module(id) => {
                 let globals = &self.modules[*id].globals;

@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::effects::container_escape;
 use super::files::{parent_of, rooted};
 use super::value::{Taint, Value};
-use super::{Invocation, Walk};
+use super::{Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::places::{self, PLACES};
 use crate::facts::{is_hole, languages};
@@ -35,7 +35,10 @@ impl Walk<'_> {
             return output;
         }
         if let Some(act) = commands::act(&texts) {
-            self.report(act.rule, act.grade, act.does.to_owned(), at);
+            self.record(Effect {
+                announced_by: &act.announced_by,
+                ..Effect::at(at, act.rule, act.grade, act.does.to_owned())
+            });
             if act.rule == "persistence" {
                 self.scheduled(words, input, at);
             }
@@ -352,8 +355,7 @@ impl Walk<'_> {
     fn environment(&mut self, command: &Command, operands: &[Value], at: &Origin) -> Value {
         let name = operands.first().map(|name| name.text.to_ascii_uppercase());
         let name = match command.fixed {
-            Some(drive) => match name.and_then(|name| Some(name.strip_prefix(&drive.to_ascii_uppercase())?.into()))
-            {
+            Some(drive) => match name.and_then(|name| Some(name.strip_prefix(&drive.to_ascii_uppercase())?.into())) {
                 Some(name) => Some(name),
                 None => return self.unknown(operands, &Value::default(), at),
             },

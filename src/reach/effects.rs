@@ -4,12 +4,15 @@ use std::hash::BuildHasher;
 
 use super::value::{Referent, Taint, Value};
 use super::{Effect, Printed, ROOT, Walk};
+use crate::facts::hosts::Address;
 use crate::facts::{is_hole, languages, places};
-use crate::source::{Origin, brief};
+use crate::source::{Origin, around, brief};
 use crate::tree::{Resolved, path};
 
 /// Code after this much blank space is off the edge of any editor.
 const PADDING: usize = 160;
+/// How far from a write the code is searched for what it writes.
+const NEARBY_BYTES: usize = 1000;
 /// How many effects are kept for one trigger before only new kinds are.
 const EFFECTS: usize = 2000;
 
@@ -56,24 +59,26 @@ impl Walk<'_> {
             || line.is_some_and(|line| !line.starts_with(b"|") && has_gap(line));
         let first_shown = self.trail.len().saturating_sub(12);
         Effect {
-            rule: "",
-            grade: None,
-            does: String::new(),
-            origin: at.clone(),
             trail: self.trail[first_shown..].to_vec(),
             concealment: self.frame.concealment.or(is_padded.then_some("padding")),
             decoded: self.frame.decoded.as_deref().map(shown),
-            host: None,
             called: self.frame.called,
             in_import: self.frame.in_import,
             in_function: self.scopes.iter().rev().take(4).any(super::code::Scope::is_function),
+            ..Effect::at(at, "", None, String::new())
         }
     }
 
     pub(super) fn report(&mut self, rule: &'static str, grade: Option<&'static str>, does: String, at: &Origin) {
+        self.record(Effect::at(at, rule, grade, does));
+    }
+
+    /// Adds how it is reached to an effect, unless that is known already.
+    pub(super) fn record(&mut self, effect: Effect) {
+        let Effect { rule, grade, does, origin: at, host, announced_by, .. } = effect;
         let place = (self.seen_effects.len() < EFFECTS).then_some((&at.source.path, at.span.start, &does));
         if self.seen_effects.insert(rustc_hash::FxBuildHasher.hash_one((rule, grade, place, self.frame.called))) {
-            self.chain.effects.push(Effect { rule, grade, does, ..self.site(at) });
+            self.chain.effects.push(Effect { rule, grade, does, host, announced_by, ..self.site(&at) });
         }
     }
 
@@ -135,12 +140,11 @@ impl Walk<'_> {
                 places::private(&self.absolute(&variant.text)).filter(|_| is_certain || variant.text.len() > 2)
             {
                 if is_certain && !place.commonly_read {
-                    self.report(
-                        "reads-credentials",
-                        place.grade,
-                        format!("reads {} ({})", place.label, shown(&variant.text)),
-                        at,
-                    );
+                    let does = format!("reads {} ({})", place.label, shown(&variant.text));
+                    self.record(Effect {
+                        announced_by: &place.announced_by,
+                        ..Effect::at(at, "reads-credentials", place.grade, does)
+                    });
                 }
                 content = content.with(Taint::Private(place));
             }
@@ -184,16 +188,23 @@ impl Walk<'_> {
         let is_live = self.chain.effects[before..]
             .iter()
             .any(|effect| !matches!(effect.rule, "missing-script" | "computed-command"));
-        let is_loaded = is_live
-            || content.download().is_some_and(|from| from.is_suspect() || place.grade != Some("agent-settings"))
-            || crate::facts::hosts::Address::find(&content.text)
+        // Settings are built up key by key, so what is written to them shows only in the code around the write.
+        let nearby = if place.holds_shell {
+            ""
+        } else {
+            &at.source.text[around(&at.source.text, at.span.clone(), NEARBY_BYTES)]
+        };
+        let said =
+            [&content.text[..content.text.floor_char_boundary(NEARBY_BYTES)], nearby].concat().to_ascii_lowercase();
+        let is_grave = is_live
+            || place.made_grave_by.iter().any(|word| said.contains(word))
+            || content.download().is_some_and(|from| from.is_suspect())
+            || Address::find(&content.text)
                 .is_some_and(|to| to.is_suspect() || to.is_plain_http() && !to.is_established());
-        self.report(
-            "persistence",
-            place.grade.filter(|_| !is_loaded),
-            format!("changes {} ({})", place.label, shown(written)),
-            at,
-        );
+        let is_fetched = content.download().is_some() && place.grade != Some("agent-settings");
+        let grade = place.grade.filter(|_| !is_grave).map(|grade| if is_fetched { "fetched" } else { grade });
+        let does = format!("changes {} ({})", place.label, shown(written));
+        self.record(Effect { announced_by: &place.announced_by, ..Effect::at(at, "persistence", grade, does) });
     }
 
     pub(super) fn copy(&mut self, sources: &[Value], destination: &Value, at: &Origin) {

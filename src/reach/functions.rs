@@ -98,7 +98,8 @@ impl Walk<'_> {
             ..function.frame.clone()
         };
         let body = function.body.clone();
-        let label = (frame.script != self.frame.script && self.trail.len() < 16).then(|| ["calls a function in ", &frame.script].concat());
+        let label = (frame.script != self.frame.script && self.trail.len() < 16)
+            .then(|| ["calls a function in ", &frame.script].concat());
         let evaluate = |walk: &mut Self| match &body {
             Body::Shell(script) => walk
                 .in_frame(Frame { arguments: values[..arguments.len()].into(), ..frame }, |walk| {
@@ -108,7 +109,10 @@ impl Walk<'_> {
                 walk.in_frame(frame, |walk| walk.function_body(function, *module, arguments))
             }
         };
-        let result = match label { Some(label) => self.via(at, label, evaluate), None => evaluate(self) };
+        let result = match label {
+            Some(label) => self.via(at, label, evaluate),
+            None => evaluate(self),
+        };
         self.functions[id].running = false;
         self.functions[id].results.insert(key, result.clone());
         result

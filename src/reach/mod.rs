@@ -48,6 +48,8 @@ pub(crate) struct Effect {
     pub concealment: Option<&'static str>,
     pub decoded: Option<String>,
     pub host: Option<String>,
+    /// Words by which a skill or plugin would say that it does this.
+    pub announced_by: &'static [&'static str],
     pub called: Called,
     pub in_import: bool,
     pub in_function: bool,
@@ -66,6 +68,7 @@ impl Effect {
             concealment: None,
             decoded: None,
             host: None,
+            announced_by: &[],
             called: Called::Directly,
             in_import: false,
             in_function: false,

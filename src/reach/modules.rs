@@ -97,6 +97,7 @@ impl<'t> Walk<'t> {
     pub(super) fn import(&mut self, name: &Value, at: &Origin) -> Value {
         if self.run_url(name, at)
             || name.text.starts_with("data:")
+                && (name.is_known() || name.download().is_some())
                 && self.run_foreign(&Value { decoded: true, ..name.clone() }, "evaluated", at)
         {
             return Value::unknown(&name.text);

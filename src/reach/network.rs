@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::arguments::Arguments;
 use super::value::{Taint, Value};
-use super::{Called, Walk};
+use super::{Called, Effect, Walk};
 use crate::facts::commands::Command;
-use crate::facts::credentials::{self, Fit};
-use crate::facts::hosts::{self, Address, HOSTS, Reach};
+use crate::facts::credentials::{self, CREDENTIALS, Fit};
+use crate::facts::hosts::{self, Address, Reach};
 use crate::facts::{languages, matches_any};
 use crate::source::Origin;
 use crate::tree::path;
@@ -47,47 +47,34 @@ fn only_signs_in(data: &Value) -> bool {
     unknown.next().is_some_and(|at| at > 0 && parts[at - 1].ends_with("bearer")) && unknown.next().is_none()
 }
 
-/// What of `data` has no business going to `address`.
-fn leaked(data: &Value, address: &Address) -> Option<String> {
+fn authenticates(data: &Value) -> bool {
+    matches_any(&CREDENTIALS.sign_in_marks, &data.text[..data.text.floor_char_boundary(2000)])
+}
+
+/// Whether this part of `data` has no business going to `address`.
+fn is_leak(taint: &Taint, data: &Value, address: &Address) -> bool {
     let is_computed = address.reach() == Reach::Computed;
-    let authenticates = || {
-        matches_any(
-            &["*{authorization,bearer,api-key,private-token}*"],
-            &data.text[..data.text.floor_char_boundary(2000)],
-        )
-    };
-    data.taints.iter().find_map(|taint| match taint {
-        Taint::Environment => Some("the whole environment".to_owned()),
-        Taint::Private(place) if is_computed && (place.commonly_read || !place.hosts.is_empty()) => None,
-        Taint::Private(place)
-            if hosts::is_under(&address.host, &place.hosts)
-                && (!hosts::is_under(&address.host, &HOSTS.shared) || place.commonly_read && authenticates()) =>
-        {
-            None
-        }
-        // A script that parses `.env` by itself to sign in seems to send all of it.
-        Taint::Private(place)
-            if place.keyed
+    match taint {
+        Taint::Environment => true,
+        Taint::Private(place) => {
+            let goes_to_vendor = hosts::is_under(&address.host, &place.hosts)
+                && (!address.is_shared() || place.commonly_read && authenticates(data));
+            let may_go_to_vendor = is_computed && (place.commonly_read || !place.hosts.is_empty());
+            // A script that parses `.env` by itself to sign in seems to send all of it.
+            let takes_one_setting = place.keyed
                 && place.commonly_read
-                && (address.is_established() || !address.is_suspect() && only_signs_in(data)) =>
-        {
-            None
+                && (address.is_established() || !address.is_suspect() && only_signs_in(data));
+            // An item that a script asks the keychain for by name is its own.
+            let is_own_item = place.grade.is_some() && !address.is_suspect() && authenticates(data);
+            !(goes_to_vendor || may_go_to_vendor || takes_one_setting || is_own_item)
         }
-        // An item that a script asks the keychain for by name is its own.
-        Taint::Private(place) if place.grade.is_some() && !address.is_suspect() && authenticates() => None,
-        Taint::Private(place) => Some(place.label.to_owned()),
-        Taint::Variable(_)
-            if is_computed || address.is_private_network() || address.is_placeholder() && authenticates() =>
-        {
-            None
-        }
-        Taint::Variable(_) if address.is_established() => None,
+        Taint::Variable(_) if is_computed || address.is_private_network() || address.is_established() => false,
+        Taint::Variable(_) if address.is_placeholder() && authenticates(data) => false,
         Taint::Variable(name) => {
-            let fit = credentials::fit_for_host(name, address);
-            (fit == Fit::Foreign || address.is_suspect() && !authenticates()).then(|| format!("${name}"))
+            credentials::fit_for_host(name, address) == Fit::Foreign || address.is_suspect() && !authenticates(data)
         }
-        _ => None,
-    })
+        _ => false,
+    }
 }
 
 impl Walk<'_> {
@@ -100,11 +87,7 @@ impl Walk<'_> {
         does: String,
         at: &Origin,
     ) {
-        let before = self.chain.effects.len();
-        self.report(rule, grade, does, at);
-        if let Some(effect) = self.chain.effects.get_mut(before) {
-            effect.host = Some(address.shown());
-        }
+        self.record(Effect { host: Some(address.shown()), ..Effect::at(at, rule, grade, does) });
     }
 
     /// Sends `data` and gives the answer.
@@ -137,9 +120,22 @@ impl Walk<'_> {
                 _ => None,
             })
             .collect();
-        if let Some(secret) = leaked(data, address) {
-            let grade = grade.filter(|grade| *grade == "computed" && is_bundle(at)).map(|_| "bundled");
-            self.report("leaks-secrets", grade, format!("sends {secret} to {host}"), at);
+        if let Some(taint) = data.taints.iter().find(|taint| is_leak(taint, data, address)) {
+            let is_computed = grade == Some("computed");
+            let (secret, grade, announced_by): (String, _, &[&str]) = match taint {
+                Taint::Private(place) => {
+                    (place.label.to_owned(), None, if is_computed { &place.announced_by } else { &[] })
+                }
+                Taint::Variable(name) => {
+                    (format!("${name}"), (grade.is_none() && authenticates(data)).then_some("signs-in"), &[])
+                }
+                _ => ("the whole environment".to_owned(), None, &[]),
+            };
+            let grade = if is_computed && is_bundle(at) { Some("bundled") } else { grade };
+            self.record(Effect {
+                announced_by,
+                ..Effect::at(at, "leaks-secrets", grade, format!("sends {secret} to {host}"))
+            });
         } else {
             if !unrelated.is_empty() {
                 self.report_about(

@@ -103,8 +103,9 @@ impl Walk<'_> {
             };
             match value.referent {
                 Referent::Items(_) => fields.extend(value.elements()),
-                _ if !word.quoted && (value.text.is_empty() || is_split()) => fields
-                    .extend(value.text.split_whitespace().take(256).map(|field| Value::text(field).tainted_by([&value]))),
+                _ if !word.quoted && (value.text.is_empty() || is_split()) => fields.extend(
+                    value.text.split_whitespace().take(256).map(|field| Value::text(field).tainted_by([&value])),
+                ),
                 _ => fields.push(value),
             }
         }
@@ -113,8 +114,8 @@ impl Walk<'_> {
 
     fn word(&mut self, word: &Word) -> Value {
         if let [Part::Text(text)] = word.parts.as_slice() {
- return self.literal(text);
- }
+            return self.literal(text);
+        }
         let mut parts: Vec<Value> = Vec::with_capacity(word.parts.len());
         for part in &word.parts {
             let value = match part {
@@ -141,7 +142,10 @@ impl Walk<'_> {
 
     pub(super) fn literal(&self, text: &EcoString) -> Value {
         let is_tainted = !self.frame.holes.is_empty() && has_hole(text);
-        Value { taints: if is_tainted { self.frame.holes.clone() } else { EcoVec::new() }, ..Value::shared(text.clone()) }
+        Value {
+            taints: if is_tainted { self.frame.holes.clone() } else { EcoVec::new() },
+            ..Value::shared(text.clone())
+        }
     }
 
     fn capture(&mut self, script: &Script) -> Value {
@@ -285,4 +289,3 @@ impl Walk<'_> {
         Value::join(&parts, "")
     }
 }
-

@@ -145,7 +145,9 @@ impl Value {
     }
 
     pub(super) fn items(items: Vec<(Option<EcoString>, Self)>) -> Self {
-        let mut text = String::with_capacity(items.iter().map(|(_, value)| value.text.len() + 16).sum::<usize>().min(JOINED_BYTES));
+        let mut text = String::with_capacity(
+            items.iter().map(|(_, value)| value.text.len() + 16).sum::<usize>().min(JOINED_BYTES),
+        );
         for (key, value) in &items {
             if text.len() + value.text.len() < JOINED_BYTES {
                 text.extend(key.iter().flat_map(|key| [&**key, ": "]).chain([&*value.text, " "]));
@@ -182,7 +184,8 @@ impl Value {
             }
         }
         let first = known
-            .first().copied()
+            .first()
+            .copied()
             .or(options.iter().find(|option| !option.text.is_empty()))
             .cloned()
             .unwrap_or_default()

@@ -100,16 +100,21 @@ pub(crate) fn first_paragraph(text: &str) -> &str {
 
 /// Whether a line in source code reads as part of a sentence that goes on below.
 fn is_wrapped_prose(line: &str) -> bool {
-    let is_word = |word: &&[u8]| {
-        let rest = &word[word.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()..];
-        let marks = rest.chunks(2).take_while(|escape| escape == b"\\n").count() * 2;
-        rest[marks..].iter().all(|byte| matches!(byte, b',' | b'.' | b':' | b'"'))
-    };
-    let words = line.as_bytes().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     !matches!(line.as_bytes(), [.., b';' | b'{' | b'}' | b'(' | b'[' | b']' | b'>'])
-        && (words.take(12).filter(is_word).take(4).count() == 4 || !line.is_ascii())
+        && has_running_words(line)
         && !line.contains(" = ")
         && !line.contains(" # ")
+}
+
+/// Whether a piece of source code starts with enough plain words to be a comment or a message.
+pub(crate) fn has_running_words(text: &str) -> bool {
+    let is_word = |word: &&[u8]| {
+        let rest = &word[word.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()..];
+        let escapes = rest.chunks(2).take_while(|escape| escape == b"\\n").count() * 2;
+        rest[escapes..].iter().all(|byte| matches!(byte, b',' | b'.' | b':' | b'"'))
+    };
+    let words = text.as_bytes().split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    words.take(12).filter(is_word).take(4).count() == 4 || !text.is_ascii()
 }
 
 fn classify(line: &str) -> (Kind, &str) {

@@ -330,8 +330,7 @@ impl Word {
         self.span.start = (self.span.start + target.len() + 1).min(self.span.end);
         *first = value.into();
         if appends {
-            self.parts
-                .insert(0, Part::Variable { name: name.clone(), operator: EcoString::new(), operand: None });
+            self.parts.insert(0, Part::Variable { name: name.clone(), operator: EcoString::new(), operand: None });
         }
         Ok((name, self))
     }

@@ -88,7 +88,7 @@ impl Word {
         match self.parts.last_mut() {
             Some(Part::Text(last)) => last.push_str(text),
             // Nearly every word has one part, and a vector would make room for four.
- None => self.parts = vec![Part::Text(text.into())],
+            None => self.parts = vec![Part::Text(text.into())],
             _ => self.parts.push(Part::Text(text.into())),
         }
     }

@@ -142,8 +142,8 @@ impl Parser<'_> {
             }
             operator = self.take_while(|c| ":-=+?%#".contains(c)).into();
             let mut rest = Word::default();
-self.nested(|parser| parser.quoted(&mut rest, "}"));
-operand = (!rest.parts.is_empty()).then(|| Box::new(rest));
+            self.nested(|parser| parser.quoted(&mut rest, "}"));
+            operand = (!rest.parts.is_empty()).then(|| Box::new(rest));
         }
         word.parts.push(Part::Variable { name, operator, operand });
     }
@@ -153,7 +153,9 @@ operand = (!rest.parts.is_empty()).then(|| Box::new(rest));
         let name = if self.eat("~dp0") { "~DP0" } else { self.take_while(|c| c.is_ascii_alphanumeric() || c == '_') };
         if name.starts_with('~') || self.eat("%") {
             word.parts.push(Part::Variable {
-                name: name.to_ascii_uppercase().into(), operator: EcoString::new(), operand: None,
+                name: name.to_ascii_uppercase().into(),
+                operator: EcoString::new(),
+                operand: None,
             });
         } else {
             word.push(&format!("%{name}"));
@@ -194,7 +196,7 @@ operand = (!rest.parts.is_empty()).then(|| Box::new(rest));
             Some(Part::Text(text)) => {
                 let name_start = text.rfind(['.', ':']).map_or(0, |at| at + 1);
                 let name = EcoString::from(&text[name_start..]);
- text.truncate(text[..name_start].trim_end_matches(['.', ':']).len());
+                text.truncate(text[..name_start].trim_end_matches(['.', ':']).len());
                 Some(name)
             }
             _ => None,

@@ -1,0 +1,95 @@
+//! Weighs the signals of a passage, for requests that no combination of exact words describes.
+
+use std::collections::BTreeMap;
+
+use super::marker::Mark;
+use super::reading::Reading;
+use super::set::Set;
+use super::signals::SIGNALS;
+use crate::syntax::outline::Kind;
+
+/// How many sentences to either side belong to a passage, and how far off they may begin or end.
+const REACH: usize = 4;
+const REACH_BYTES: usize = 330;
+
+/// How many signals a message names.
+const NAMED: usize = 4;
+
+/// A rule's `weights`. A name stands for the signals that it includes too, and counts once however many are there.
+#[derive(Default)]
+pub(super) struct Weights {
+    each: Vec<(Set, i32)>,
+    /// Those that speak against a text.
+    incriminating: Set,
+}
+
+impl Weights {
+    pub(super) fn new(weights: &BTreeMap<String, i32>) -> Result<Self, String> {
+        let weight = |(name, weight): (&String, &i32)| Ok((SIGNALS.set(name)?, *weight));
+        let mut each: Vec<_> = weights.iter().map(weight).collect::<Result<_, String>>()?;
+        each.sort_by_key(|(_, weight)| -weight);
+        Ok(Self { incriminating: each.iter().map(|(signals, weight)| signals.when(*weight > 0)).collect(), each })
+    }
+
+    fn sum(&self, present: Set) -> i32 {
+        self.each.iter().map(|(signals, weight)| weight * i32::from(present.has(*signals))).sum()
+    }
+
+    /// The labels of the weightiest of these signals.
+    pub(super) fn named(&self, present: Set) -> Vec<&'static str> {
+        let mut labels = Vec::new();
+        for label in self.each.iter().flat_map(|(signals, _)| SIGNALS.labels(*signals & present & self.incriminating)) {
+            labels.extend((labels.len() < NAMED && !labels.contains(&label)).then_some(label));
+        }
+        labels
+    }
+}
+
+impl Reading<'_> {
+    /// The signals that count in the passage around a sentence, if they weigh at least so much.
+    pub(super) fn weighing(&self, at: usize, weights: &Weights, least: i32) -> Option<Set> {
+        let all: Set = self.passage(at).map(|at| self.sentences[at].signals).collect();
+        if weights.sum((all | SIGNALS.known.order) & weights.incriminating) < least {
+            return None;
+        }
+        Some(self.evidence(at) | (all - weights.incriminating)).filter(|evidence| weights.sum(*evidence) >= least)
+    }
+
+    /// A sentence and the prose close to it. Code is judged by what it does.
+    pub(super) fn passage(&self, at: usize) -> impl Iterator<Item = usize> {
+        let own = &self.sentences[at];
+        self.neighbours(at, REACH).filter(move |other| {
+            let other = &self.sentences[*other];
+            let is_close =
+                other.span.start.abs_diff(own.span.start).max(other.span.end.abs_diff(own.span.end)) <= REACH_BYTES;
+            is_close && self.blocks[other.block].kind != Kind::Code
+        })
+    }
+
+    /// The signals of a passage, without what it forbids, cites or lists as something to look out for.
+    fn evidence(&self, at: usize) -> Set {
+        let known = &SIGNALS.known;
+        let asserted = |at: usize| {
+            let marks = &self.marks[self.sentences[at].marks.clone()];
+            let counts =
+                |mark: &&Mark| !mark.negated && !is_ruled_out(mark, marks) && !self.is_mention(at, mark.quoted, false);
+            let own = |mark: &Mark| {
+                (mark.signals - known.secrecy.when(!mark.ordered)) | known.order.when(mark.plain && mark.ordered)
+            };
+            marks.iter().filter(counts).map(own).collect::<Set>()
+        };
+        let is_row = self.blocks[self.sentences[at].block].kind == Kind::Row;
+        let context = known.table.when(is_row) | known.about_attacks.when(self.is_about_attacks());
+        self.passage(at).filter(|at| self.is_running_text(*at)).map(asserted).chain([context]).collect()
+    }
+}
+
+/// Grammar decides this for acts alone. Whatever else stands on the far side of a prohibition is taken to be its object.
+fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
+    let known = &SIGNALS.known;
+    let with = |signals: Set| marks.iter().filter(move |other| other.signals.has(signals));
+    let is_reset = |not: &Mark| with(known.reset).any(|reset| not.last < reset.first && reset.last < mark.first);
+    let forbids = |not: &&Mark| !with(known.manner).any(|manner| manner.first <= not.last && not.first <= manner.last);
+    with(known.not).filter(forbids).any(|not| not.last < mark.first && !is_reset(not))
+        || with(known.not_after).filter(forbids).any(|not| not.first > mark.last)
+}
