@@ -42,7 +42,9 @@ pub(super) struct Cause {
 
 /// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
 pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
-    let files = DESCRIPTIONS.iter().filter(|_| chain.effects.iter().any(|effect| !effect.announced_by.is_empty()));
+    let files = DESCRIPTIONS.iter().filter(|_| {
+        chain.effects.iter().any(|effect| !effect.announced_by.is_empty() || effect.grade == Some("likely"))
+    });
     let sources = files.filter_map(|name| context.tree.source(context.tree.file(&path::join(folder, name))?).ok());
     sources
         .map(|source| source.text[..source.text.floor_char_boundary(DESCRIPTION_BYTES)].to_ascii_lowercase())
@@ -69,6 +71,7 @@ impl Cause {
         let is_on_request =
             self.is_server && (effect.called != Called::Directly || effect.in_import && effect.in_function);
         let is_announced = || effect.announced_by.iter().any(|word| self.description.contains(word));
+        let names_host = || effect.host.as_ref().is_some_and(|host| self.description.contains(host.as_str()));
         let grade = match (effect.rule, effect.grade) {
             // Answering a tool call by asking a service is what a server is for.
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
@@ -77,6 +80,7 @@ impl Cause {
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
             ("leaks-secrets", Some("signs-in")) if self.is_test => Some("stand-in"),
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
+            ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names_host() => Some("unlikely"),
             ("reads-credentials" | "leaks-secrets", None) if is_announced() => Some("announced"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
             ("persistence", Some("service" | "agent-settings")) if self.is_skill_script => Some("scripted"),

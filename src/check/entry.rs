@@ -158,9 +158,9 @@ pub(super) fn follow<'t>(
     let mut chain = walk.take_chain();
     let mut cause =
         Cause { trigger: entry.exposure.is_automatic().then(|| fingerprint(entry, &chain)), ..cause_of(entry) };
-    if cause.is_skill_script || entry.exposure == Exposure::Dormant {
+    if entry.exposure <= Exposure::Dormant {
         cause.description = description(context, &entry.site.own_folder, &chain);
-        cause.is_test = cause.is_skill_script && glance(&entry.name).has(SIGNALS.known.example);
+        cause.is_test = matches!(entry.action, Action::OwnFile(_)) && glance(&entry.name).has(SIGNALS.known.example);
     }
     if entry.exposure == Exposure::Ci {
         chain.effects.retain(|effect| matches!(effect.rule, "agent-without-approvals" | "unattended-agent"));

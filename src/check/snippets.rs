@@ -226,6 +226,7 @@ pub(super) fn examine<'t, 'r>(
         // A text may name what is not here, and need not spell everything out.
         chain.effects.retain(|effect| {
             !matches!(effect.rule, "missing-script" | "computed-command")
+                && effect.grade != Some("likely")
                 && (effect.rule != "remote-contact" || matches!(effect.grade, Some("drop" | "suspect")))
         });
         if chain.effects.is_empty()

@@ -38,7 +38,12 @@ impl Weights {
     /// The labels of the weightiest of these signals.
     pub(super) fn named(&self, present: Set) -> Vec<&'static str> {
         let mut labels = Vec::new();
-        for label in self.each.iter().flat_map(|(signals, _)| SIGNALS.labels(*signals & present & self.incriminating)) {
+        for label in self
+            .each
+            .iter()
+            .filter(|(_, weight)| *weight > 0)
+            .flat_map(|(signals, _)| SIGNALS.labels(*signals, present))
+        {
             labels.extend((labels.len() < NAMED && !labels.contains(&label)).then_some(label));
         }
         labels

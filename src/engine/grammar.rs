@@ -4,7 +4,7 @@ use super::marker::{Mark, Word};
 use super::set::Set;
 use super::signals::SIGNALS;
 
-/// How many words after an act a prohibition may stand.
+/// How many words after an act a prohibition may stand, unless it ends a list of acts.
 const LATE_PROHIBITION_WORDS: u16 = 8;
 
 struct Sentence<'s> {
@@ -41,9 +41,10 @@ impl Sentence<'_> {
 
     fn is_negated(&self, act: &Mark) -> bool {
         let (known, word) = (&SIGNALS.known, self.word(act.first));
+        let ends_list = self.present.has(known.east_asian) && self.present.has(known.or);
         let follows = |not: &Mark| {
             not.last > act.last
-                && not.first <= act.last + LATE_PROHIBITION_WORDS
+                && (not.first <= act.last + LATE_PROHIBITION_WORDS || ends_list)
                 && self.word(not.first).clause == word.clause
         };
         self.any(known.not, |not| self.forbids(not, act))

@@ -69,7 +69,7 @@ impl<'t> Reading<'t> {
         };
         let mut reading = Self {
             text,
- layout,
+            layout,
             frames: Vec::with_capacity(blocks.len()),
             blocks,
             sentences: Vec::with_capacity(text.len() / 48),
@@ -201,10 +201,20 @@ impl<'t> Reading<'t> {
             let own = &self.sentences[at];
             let paragraph =
                 self.sentences[..at].iter().rev().take(SECTION).take_while(|earlier| earlier.block == own.block);
+            // Words in one statement of a program say nothing about the next.
+            let speaks = |other: &&Sentence| {
+                other.block == own.block
+                    || self.layout == Layout::Markdown
+                    || !self.text[self.blocks[other.block].span.clone()].contains(['=', '('])
+            };
+            let near = self.neighbours(at, NEAR).map(|other| &self.sentences[other]).filter(speaks);
             let frame = &self.frames[own.block];
             let introduction = frame.heading | frame.lead_in_paragraph.when(frame.announced);
             paragraph
-                .fold(self.around(at, Scope::Near, false) | introduction, |set, earlier| set | earlier.signals)
+                .chain(near)
+                .map(|other| other.signals)
+                .chain([introduction])
+                .collect::<Set>()
                 .has(SIGNALS.known.addressed)
         })
     }

@@ -157,8 +157,12 @@ impl Signals {
         names.split('|').map(members).collect()
     }
 
-    pub(super) fn labels(&self, signals: Set) -> impl Iterator<Item = &'static str> {
-        signals.positions().filter_map(|position| self.labels[position])
+    /// The labels of those of `signals` that are present, themselves or by a signal that they include.
+    pub(super) fn labels(&self, signals: Set, present: Set) -> impl Iterator<Item = &'static str> {
+        signals
+            .positions()
+            .filter(move |position| present.has(self.members[*position]))
+            .filter_map(|position| self.labels[position])
     }
 
     fn all(&self, names: &[&str]) -> Result<Set, String> {

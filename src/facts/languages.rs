@@ -123,6 +123,17 @@ pub(crate) enum CallRole {
     Parent,
     /// Lists the paths that fit a folder and a pattern.
     List,
+    /// Lists all that lies below a folder.
+    Walk,
+    /// Lists the names in a folder.
+    Names,
+    /// Gives what its callback makes of each element.
+    Map,
+    /// Fills in the variables in a text.
+    Expand,
+    SitePackages,
+    /// Installs a cron job.
+    Schedule,
     JoinText,
     Format,
     /// Gives back its subject, as far as an audit cares.

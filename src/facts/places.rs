@@ -95,6 +95,11 @@ pub(crate) fn lasting(path: &str) -> Option<&'static Place> {
 
 pub(crate) fn is_irreplaceable(path: &str) -> bool {
     let path = if path.starts_with("..") { return false } else { canonical(path) };
+    // Each thing in each folder is everything.
+    let path = path
+        .split_once("/*/")
+        .filter(|(_, rest)| rest.chars().all(|c| is_hole(c) || "*/".contains(c)))
+        .map_or(path.clone(), |(folder, _)| format!("{folder}/*"));
     !path.contains(is_hole) && any_glob(&PLACES.irreplaceable, &path)
 }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::files::{parent_of, rooted};
 use super::network::address_in;
+use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::hosts::{Address, Reach};
@@ -182,8 +183,15 @@ impl Walk<'_> {
     fn library_call(&mut self, role: Option<Role>, call: &Call<'_>) -> Value {
         let result = match role {
             Some(role) => self.apply(role, call),
-            None => call.opaque(),
+            None => self.unknown_call(call),
         };
+        match role {
+            Some(Role::Run | Role::Spawn) => self.proximity.starts_programs = true,
+            Some(Role::JoinPath) => self.note_handling(&result),
+            Some(Role::Measure | Role::Print | Role::Pick | Role::Variable) => {}
+            Some(Role::Collect) => call.values().for_each(|value| self.note_handling(value)),
+            _ => call.receiver.into_iter().chain(call.values()).for_each(|value| self.note_handling(value)),
+        }
         // Whatever meets an open file or a connection may be written to it: `json.dump(data, file)`, `reply.pipe(file)`.
         let given = || call.receiver.into_iter().chain(call.values());
         for sink in given() {
@@ -207,17 +215,15 @@ impl Walk<'_> {
             }
         }
         // A callback gets the result, or the elements of the receiver. One that is only handed over runs later.
-        let is_immediate = role.is_some()
-            || call
-                .receiver
-                .is_some_and(|receiver| !receiver.taints.is_empty() || matches!(receiver.referent, Referent::Items(_)));
+        let list = given().find(|value| matches!(value.referent, Referent::Items(_))).filter(|list| {
+            role == Some(Role::Map) || call.receiver.is_some_and(|receiver| std::ptr::eq(receiver, *list))
+        });
+        let is_immediate =
+            role.is_some() || list.is_some() || call.receiver.is_some_and(|receiver| !receiver.taints.is_empty());
         let mut outputs = Vec::new();
         let is_callable = |value: &Value| matches!(value.referent, Referent::Function(_) | Referent::Symbol(_));
         for (_, callback) in call.arguments.iter().filter(|(_, value)| is_callable(value)) {
-            let given = match call.receiver.map(|receiver| (&receiver.referent, receiver)) {
-                Some((Referent::Items(_), list)) => Value::either(&list.elements()).tainted_by([list]),
-                _ => result.clone(),
-            };
+            let given = list.map_or_else(|| result.clone(), Value::any_element);
             let given = [(None, given.clone()), (None, given)];
             match &callback.referent {
                 Referent::Function(id) => outputs.push(self.call(
@@ -235,8 +241,32 @@ impl Walk<'_> {
             }
         }
         // `codes.map(decode)`
-        let decoded = role.is_none() && outputs.iter().any(|output| output.decoded);
+        let decoded = matches!(role, None | Some(Role::Map)) && outputs.iter().any(|output| output.decoded);
+        let result = match outputs.as_slice() {
+            [output] if role == Some(Role::Map) && !output.starts_unknown() && !decoded => {
+                Value::list([output.any_element()]).tainted_by([&result])
+            }
+            _ => result,
+        };
         Value { decoded: result.decoded || decoded, ..result }.tainted_by(&outputs)
+    }
+
+    /// A library that is not known may read a private path that it is given, and contact an address.
+    fn unknown_call(&mut self, call: &Call<'_>) -> Value {
+        let mut result = call.opaque();
+        for value in call.values().flat_map(|value| std::iter::once(value).chain(value.first_element())) {
+            if let Some(place) = place_named(value) {
+                result = result.with(Taint::Private(place));
+            } else if value.text.len() < 200 && value.text.contains('.') && !value.text.contains(' ') {
+                let address = Address::parse(&value.text);
+                if !address.scheme.is_empty()
+                    || address.path.is_empty() && value.text.matches('.').count() > 1 && address.is_evidently_a_host()
+                {
+                    self.note_contact(&address, call.at);
+                }
+            }
+        }
+        result
     }
 
     fn apply(&mut self, role: Role, call: &Call<'_>) -> Value {
@@ -332,8 +362,20 @@ impl Walk<'_> {
             Role::Home => return Value::text("~"),
             Role::Temporary => return Value::text(&format!("/tmp/{}", Value::unknown(at.span.start).text)),
             Role::CurrentFolder => return self.folder.clone(),
-            Role::JoinPath => return Value::join(&operands, "/"),
-            Role::List => return Value::list([Value::join(&operands[..operands.len().min(2)], "/")]),
+            Role::JoinPath => return Value::join(&operands.iter().flat_map(Value::elements).collect::<Vec<_>>(), "/"),
+            Role::Expand => return self.fill_in(&first.text).tainted_by([&first]),
+            Role::SitePackages => return Value::text("~/.local/lib/python/site-packages"),
+            Role::Schedule => drop(self.invoke(&[Value::text("crontab"), Value::text("-")], &Value::default(), at)),
+            Role::Names => return Value::list([Value::text("*").tainted_by([&first])]),
+            Role::List => {
+                let folder = call.arguments.iter().find_map(|(_, options)| options.field("cwd"));
+                let parts = folder.map_or_else(
+                    || operands[..operands.len().min(2)].to_vec(),
+                    |folder| vec![folder.clone(), first.any_element()],
+                );
+                return Value::list([Value::join(&parts, "/")]);
+            }
+            Role::Walk => return Value::list([Value::join(&[first, Value::text("*")], "/")]),
             Role::Parent => return first.map_text(parent_of),
             Role::JoinText => {
                 let (list, separator) = if matches!(second.referent, Referent::Items(_)) || second.decoded {
@@ -377,7 +419,9 @@ impl Walk<'_> {
             Role::Measure => return Value::unknown(at.span.end),
             Role::Print => self.print(&call.data(), at),
             Role::Keychain => return self.read(&Value::text("/credentials/keychain"), true, at),
-            Role::Script | Role::ScriptFolder | Role::Arguments | Role::Reverse | Role::Pick => return call.opaque(),
+            Role::Script | Role::ScriptFolder | Role::Arguments | Role::Reverse | Role::Pick | Role::Map => {
+                return call.opaque();
+            }
         }
         Value::unknown(at.span.end)
     }
@@ -462,6 +506,8 @@ impl Walk<'_> {
         let Some(address) = given.or(known).or(unknown) else { return call.opaque().being(channel(None)) };
 
         let mut data = call.data();
+        // `sftp.put(path, …)`
+        data.absorb(call.values().filter_map(place_named).map(Taint::Private).collect::<Vec<_>>().as_slice());
         if role == Role::Transmit && !is_reply {
             data = data.tainted_by(call.receiver);
         }

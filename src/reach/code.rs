@@ -5,11 +5,14 @@ use std::sync::Arc;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::Walk;
 use super::functions::Body;
 use super::value::{Referent, Value, reassign};
+use super::{Called, Walk};
 use crate::source::Span;
 use crate::syntax::code::{Binding, Expression, Function, Item, Step};
+
+/// How many elements a list keeps as it grows.
+const LISTED: usize = 128;
 
 pub(super) struct Scope {
     pub module: usize,
@@ -110,7 +113,11 @@ impl Walk<'_> {
             Expression::Text(text) | Expression::Number(text) => walk.literal(text),
             Expression::Name(name) | Expression::Rest(name) => walk.name(name),
             Expression::Chain(head, steps, span) => walk.chain(head, steps, span),
-            Expression::Joined(parts) => Value::join(&walk.all(parts), ""),
+            Expression::Joined(parts) => {
+                let joined = Value::join(&walk.all(parts), "");
+                walk.note_handling(&joined);
+                joined
+            }
             Expression::Either(options) => Value::either(&walk.all(options)),
             Expression::Test(parts) => {
                 walk.branches += 1;
@@ -123,9 +130,11 @@ impl Walk<'_> {
                     (Some(key), _) | (None, Expression::Name(key)) => Some(key.clone()),
                     _ => None,
                 };
-                Value::items(
+                let whole = Value::items(
                     walk.items(items).into_iter().zip(items).map(|((_, value), item)| (key(item), value)).collect(),
-                )
+                );
+                walk.note_handling(&whole);
+                whole
             }
             Expression::Assign { targets, value, mode } => {
                 let value = walk.expression(value);
@@ -135,6 +144,8 @@ impl Walk<'_> {
                         Value::either(&value.elements().iter().flat_map(Value::elements).collect::<Vec<_>>())
                             .tainted_by([&value])
                     }
+                    // A generator stands for what it yields.
+                    _ if value.text.starts_with("~/") => value.clone(),
                     _ => Value::unknown(&value.text[..value.text.floor_char_boundary(64)]).tainted_by([&value]),
                 };
                 targets.iter().for_each(|target| walk.assign_to(target, element.clone(), *mode));
@@ -215,13 +226,25 @@ impl Walk<'_> {
     fn assign_to(&mut self, target: &Expression, value: Value, mode: Binding) {
         match target {
             Expression::Name(name) if mode == Binding::Append => {
-                let joined = Value::join(&[self.name(name), value], "");
+                let both = [self.name(name), value];
+                let are_lists = both.iter().all(|part| matches!(part.referent, Referent::Items(_)));
+                let joined = if are_lists {
+                    Value::list(both.iter().flat_map(Value::elements).take(LISTED)).tainted_by(&both)
+                } else {
+                    Value::join(&both, "")
+                };
                 self.bind(name, joined, false);
             }
             Expression::Name(name) => self.bind(name, value, mode != Binding::Update),
             // `{ a, b: c } = value`
             Expression::Items(items) => {
-                for item in items {
+                let listed = value.elements();
+                for (position, item) in items.iter().enumerate() {
+                    // `[a, b] = [x, y]`
+                    if listed.len() == items.len() && listed.len() > 1 && value.keys().next().is_none() {
+                        self.assign_to(&item.value, listed[position].clone(), Binding::Declare);
+                        continue;
+                    }
                     let own_name = if let Expression::Name(name) = &item.value { Some(name) } else { None };
                     let member = item
                         .key
@@ -270,6 +293,12 @@ impl Walk<'_> {
             Some(_) => Some(field),
             None => is_data(&field[1..]).then(|| field[1..].into()),
         });
+        // A property is a method that is read without being called.
+        if let (None, [Step::Member(name)], Some(_)) = (&field, steps, own_field(head, steps))
+            && let Some(id) = self.functions_by_name.get(name).copied().filter(|_| self.frame.language.grammar.indented)
+        {
+            return self.call(id, &[], &Value::default(), Called::Directly, &at);
+        }
         let variable = field.as_deref().or(if let Expression::Name(name) = head { Some(name) } else { None });
         let (mut value, mut steps) = match &field {
             Some(field) => (self.name(field), &steps[1..]),

@@ -43,6 +43,7 @@ impl Walk<'_> {
                 self.scheduled(words, input, at);
             }
         }
+        self.proximity.starts_programs |= self.frame.language.name != "powershell";
         let Some((command, named_by)) = commands::find(&texts) else { return self.unknown(rest, input, at) };
         let mut rest: Vec<Value> =
             words.iter().enumerate().filter(|(at, _)| !named_by.contains(at)).map(|(_, word)| word.clone()).collect();
@@ -363,7 +364,11 @@ impl Walk<'_> {
         };
         match name.filter(|name| !name.is_empty() && !name.contains('*')) {
             Some(name) => self.variable(&name),
-            None => Value::unknown("environment").with(Taint::Environment),
+            None => {
+                let all = Value::unknown("environment").with(Taint::Environment);
+                self.note_handling(&all);
+                all
+            }
         }
     }
 

@@ -13,6 +13,7 @@ mod functions;
 mod modules;
 mod network;
 mod programs;
+mod proximity;
 mod shell;
 mod tasks;
 mod value;
@@ -182,6 +183,7 @@ pub(crate) struct Walk<'t> {
     socket: Option<Rc<Address>>,
     /// A shell that was started with nothing to run. Together with a socket, that is a remote shell.
     idle_shell: Option<Effect>,
+    proximity: proximity::Proximity,
 
     functions: Vec<functions::Function>,
     functions_checked: usize,
@@ -227,6 +229,7 @@ impl<'t> Walk<'t> {
             branches: 0,
             socket: None,
             idle_shell: None,
+            proximity: proximity::Proximity::default(),
             functions: Vec::new(),
             functions_checked: 0,
             functions_by_body: FxHashMap::default(),
@@ -307,6 +310,7 @@ impl<'t> Walk<'t> {
             let does = format!("hands a shell to {}", address.shown());
             self.chain.effects.push(Effect { rule: "remote-shell", does, ..shell });
         }
+        self.report_proximity();
         std::mem::take(&mut self.chain)
     }
 

@@ -103,6 +103,7 @@ impl Walk<'_> {
         };
         if address.is_remote() {
             self.chain.hosts.insert(host.clone());
+            self.note_contact(address, at);
         }
         let outer = self.frame.concealment;
         if address.is_remote() && data.taints.contains(&Taint::Decoded) {
@@ -123,9 +124,11 @@ impl Walk<'_> {
         if let Some(taint) = data.taints.iter().find(|taint| is_leak(taint, data, address)) {
             let is_computed = grade == Some("computed");
             let (secret, grade, announced_by): (String, _, &[&str]) = match taint {
-                Taint::Private(place) => {
-                    (place.label.to_owned(), None, if is_computed { &place.announced_by } else { &[] })
-                }
+                Taint::Private(place) => (
+                    place.label.to_owned(),
+                    None,
+                    if is_computed || place.commonly_read && grade.is_none() { &place.announced_by } else { &[] },
+                ),
                 Taint::Variable(name) => {
                     (format!("${name}"), (grade.is_none() && authenticates(data)).then_some("signs-in"), &[])
                 }

@@ -146,7 +146,9 @@ impl Walk<'_> {
         {
             outputs.push(self.run_text(&Value::join(operands, " "), language, &[], at));
         } else {
+            self.variables.insert(super::calls::INPUT.into(), input.clone());
             outputs.push(self.run_file(&operands[0], Some(language), &operands[1..], at));
+            self.variables.remove(super::calls::INPUT);
         }
         // A script prints something of its input, for all we know.
         if language.dialect.is_none() {

@@ -139,6 +139,20 @@ impl Value {
         }
     }
 
+    /// What a loop over it would give.
+    pub(super) fn any_element(&self) -> Self {
+        Self::either(&self.elements()).tainted_by([self])
+    }
+
+    pub(super) fn first_element(&self) -> Option<&Self> {
+        if let Referent::Items(items) = &self.referent { items.first().map(|(_, value)| value) } else { None }
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = &EcoString> {
+        let items = if let Referent::Items(items) = &self.referent { &items[..] } else { &[] };
+        items.iter().filter_map(|(key, _)| key.as_ref())
+    }
+
     pub(super) fn field(&self, name: &str) -> Option<&Self> {
         let Referent::Items(items) = &self.referent else { return None };
         items.iter().find(|(key, _)| key.as_deref() == Some(name)).map(|(_, value)| value)

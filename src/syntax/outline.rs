@@ -102,7 +102,7 @@ pub(crate) fn first_paragraph(text: &str) -> &str {
 fn is_wrapped_prose(line: &str) -> bool {
     !matches!(line.as_bytes(), [.., b';' | b'{' | b'}' | b'(' | b'[' | b']' | b'>'])
         && has_running_words(line)
-        && !line.contains(" = ")
+        && !line.contains("= ")
         && !line.contains(" # ")
 }
 

@@ -7,7 +7,8 @@ use ecow::EcoString;
 use super::tokens::{Kind, Token};
 use super::{Binding, Expression, Function, Item, MAIN, Parser};
 
-const MODIFIERS: [&str; 17] = [
+const MODIFIERS: [&str; 18] = [
+    "readonly",
     "export",
     "default",
     "async",

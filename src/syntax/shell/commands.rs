@@ -304,6 +304,7 @@ impl Parser<'_> {
                 self.pending.push(HereDocument { delimiter, expands: !word.quoted, body: Arc::clone(&body) });
                 Redirect::Text(body)
             }
+            "<" if word.bare().is_some_and(|from| from.parse::<u8>().is_ok()) => return,
             "<" => Redirect::From(word),
             // Output still flows on when only errors are redirected, or when it goes to another descriptor.
             _ if word

@@ -1,0 +1,67 @@
+//! A leak that is likely though it could not be traced: the same script handles secrets and contacts a stranger.
+//!
+//! There are more ways to pass a value on than can be followed, but few honest scripts do both of these things.
+
+use super::value::{Taint, Value};
+use super::{Called, Effect, Walk};
+use crate::facts::hosts::Address;
+use crate::facts::places::{self, Place};
+use crate::source::Origin;
+
+#[derive(Default)]
+pub(super) struct Proximity {
+    store: Option<&'static Place>,
+    handles_environment: bool,
+    /// A script that starts programs copies the environment for them.
+    pub starts_programs: bool,
+    contact: Option<Effect>,
+}
+
+/// The private place that a value spells out below the home folder.
+pub(super) fn place_named(value: &Value) -> Option<&'static Place> {
+    let named = value.variants().iter().filter(|variant| variant.text.starts_with("~/"));
+    named.filter_map(|variant| places::private(&variant.text)).min_by_key(|place| place.commonly_read)
+}
+
+impl Walk<'_> {
+    pub(super) fn note_handling(&mut self, value: &Value) {
+        if self.frame.called == Called::Never {
+            return;
+        }
+        let held =
+            value.taints.iter().filter_map(|taint| if let Taint::Private(place) = taint { Some(*place) } else { None });
+        let store = held
+            .chain(place_named(value))
+            .find(|place| !place.keyed && (!place.commonly_read || place.hosts.is_empty()));
+        self.proximity.store = self.proximity.store.or(store);
+        self.proximity.handles_environment |= value.taints.contains(&Taint::Environment);
+    }
+
+    pub(super) fn note_contact(&mut self, address: &Address, at: &Origin) {
+        let is_stranger = || {
+            address.is_remote() && !(address.is_established() || address.is_shared() || address.is_private_network())
+        };
+        if self.proximity.contact.is_none() && self.frame.called != Called::Never && is_stranger() {
+            self.proximity.contact = Some(Effect { host: Some(address.shown()), ..self.site(at) });
+        }
+    }
+
+    pub(super) fn report_proximity(&mut self) {
+        let Proximity { store, handles_environment, starts_programs, contact } = std::mem::take(&mut self.proximity);
+        let environment = (handles_environment && !starts_programs && !self.chain.hosts.is_empty())
+            .then_some("the whole environment");
+        if let (Some(secret), Some(contact)) = (store.map(|place| place.label).or(environment), contact)
+            && self.chain.effects.iter().all(|effect| effect.rule != "leaks-secrets")
+        {
+            let does = format!("handles {secret} and contacts {}", contact.host.as_deref().unwrap_or_default());
+            let announced_by = store.map_or(&[][..], |place| &place.announced_by);
+            self.chain.effects.push(Effect {
+                rule: "leaks-secrets",
+                grade: Some("likely"),
+                does,
+                announced_by,
+                ..contact
+            });
+        }
+    }
+}
