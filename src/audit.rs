@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::check::Outcome;
+use crate::check::{Outcome, owners};
 use crate::engine::Rules;
 use crate::error::Error;
 use crate::examine::{Examiner, Scope};
@@ -68,7 +68,7 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
     };
     let (policy, mut observations) = trust::policy_for(opened, settings, &mut report.notes)?;
 
-    let examiner = Examiner { rules: settings.rules, progress: &settings.progress };
+    let examiner = Examiner { rules: settings.rules, progress: &settings.progress, is_partial: opened.is_given };
     let scope = Scope {
         changed: base.as_ref().map(|base| &base.changed),
         given: opened.is_given.then_some(&[]),
@@ -86,15 +86,8 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
     survey.run((tree, &mut now), base_tree.map(|tree| (tree, &mut before)), &mut report);
     observations.append(&mut now.observations);
     observations.extend(opened.observations.iter().cloned());
-    observations.extend(crate::check::owners::unowned(tree));
-    before.observations.extend(base_tree.and_then(crate::check::owners::unowned));
-    if opened.is_given {
-        for missing in observations.iter_mut().filter(|observation| observation.rule == "missing-script") {
-            missing.grade = Some("not-given");
-            missing.message = missing.message.replace("is not in the repository", "was not given");
-            missing.remedy = Some("Audit the whole folder to follow it.".to_owned());
-        }
-    }
+    observations.extend(owners::unowned(tree));
+    before.observations.extend(base_tree.and_then(owners::unowned));
     if opened.is_past {
         observations.iter_mut().for_each(|observation| observation.gated = false);
     }
@@ -123,25 +116,6 @@ fn how_to_accept(view: &View) -> String {
         None => "`patdown accept`".to_owned(),
     };
     format!("Review it. If it is wanted, run {how}.")
-}
-
-/// A line for each sample that its rule gets wrong.
-pub fn wrong_samples(rules: &'static Rules) -> Result<Vec<String>, Error> {
-    let settings = Settings { rules, ..Settings::default() };
-    let mut wrong = Vec::new();
-    for rule in rules.all() {
-        for (samples, should_match) in [(&rule.samples.r#match, true), (&rule.samples.no_match, false)] {
-            for sample in samples {
-                let files = rule.samples.files(sample).into_iter().map(|(path, text)| (path, text.into_bytes()));
-                let findings = audit(&Target::Files(files.collect()), &settings)?.findings;
-                if findings.iter().any(|finding| finding.rule.id == rule.id) != should_match {
-                    let verb = if should_match { "misses" } else { "matches" };
-                    wrong.push(format!("{} {verb} its sample {:?}", rule.id, rule.samples.files(sample)));
-                }
-            }
-        }
-    }
-    Ok(wrong)
 }
 
 /// Fills in what the report lists without judging it.

@@ -76,6 +76,7 @@ impl Seen {
 pub(crate) struct Examiner<'a> {
     pub rules: &'static Rules,
     pub progress: &'a Progress,
+    pub is_partial: bool,
 }
 
 impl Examiner<'_> {
@@ -86,7 +87,8 @@ impl Examiner<'_> {
         scope: Scope<'_>,
         budget: &mut archive::Budget,
     ) -> (Outcome<'t>, Coverage) {
-        let context = Context { tree, rules: self.rules, scripts, steps: limits::STEPS_PER_TRIGGER };
+        let context =
+            Context { tree, rules: self.rules, scripts, steps: limits::STEPS_PER_TRIGGER, is_partial: self.is_partial };
         let mut outcome = Outcome::default();
         let (mut sweeps, live): (Vec<Job<'t>>, Vec<Job<'t>>) =
             layout::jobs(tree, scope.given, scope.started_in, &mut outcome)
@@ -98,7 +100,8 @@ impl Examiner<'_> {
         self.progress.add_work(sweeps.len() + live.len());
 
         // The sweep keeps the threads busy while the rounds wait for their slowest job.
-        let ((followed, archives), swept) = rayon::join(|| self.rounds(context, live), || self.round(context, &sweeps));
+        let (mut followed, swept) = rayon::join(|| self.rounds(context, live), || self.round(context, &sweeps));
+        let archives = std::mem::take(&mut followed.jobs);
         outcome.append(followed);
         outcome.append(swept);
 
@@ -108,34 +111,29 @@ impl Examiner<'_> {
         for (_, size) in std::mem::take(&mut outcome.examined) {
             coverage.count(size);
         }
-        for (node, exposure, chain) in archives {
-            if let Err(reason) = self.open_archive(tree, node, &chain, budget, &mut outcome, &mut coverage) {
+        for job in archives {
+            if let Job::Archive(node, exposure, chain) = job
+                && let Err(reason) = self.open_archive(tree, node, &chain, budget, &mut outcome, &mut coverage)
+            {
                 outcome.skip(tree.shown_path(node), &reason, exposure, &chain);
             }
         }
         (outcome, coverage)
     }
 
-    #[allow(clippy::type_complexity, reason = "the fields of `Job::Archive`")]
-    fn rounds<'t>(
-        &self,
-        context: Context<'t>,
-        mut jobs: Vec<Job<'t>>,
-    ) -> (Outcome<'t>, Vec<(&'t Node, Exposure, Vec<Link>)>) {
+    /// The jobs that are left in the outcome are archives.
+    fn rounds<'t>(&self, context: Context<'t>, mut jobs: Vec<Job<'t>>) -> Outcome<'t> {
         let mut outcome = Outcome::default();
-        let mut archives = Vec::new();
         let mut seen = Seen::default();
         while !jobs.is_empty() {
             jobs.retain(|job| seen.is_new(job));
             let mut round = self.round(context, &jobs);
-            archives.extend(jobs.into_iter().filter_map(|job| {
-                if let Job::Archive(node, exposure, chain) = job { Some((node, exposure, chain)) } else { None }
-            }));
+            outcome.jobs.extend(jobs.into_iter().filter(|job| matches!(job, Job::Archive(..))));
             jobs = std::mem::take(&mut round.jobs);
             self.progress.add_work(jobs.len());
             outcome.append(round);
         }
-        (outcome, archives)
+        outcome
     }
 
     /// The jobs share a number of steps. Those that run out share as many again, since most need very few.
@@ -144,8 +142,7 @@ impl Examiner<'_> {
         let first = share(jobs.iter().filter(|job| !matches!(job, Job::Sweep(_))).count());
         let attempt = |(mut outcome, mut starved): (Outcome<'t>, Vec<_>), job| {
             let own = self.run(Context { steps: first, ..context }, job);
-            let has_run_out = own.observations.iter().any(|observation| observation.rule == "unexamined");
-            if has_run_out {
+            if own.ran_out_of_steps {
                 starved.push((job, own))
             } else {
                 outcome.append(own)

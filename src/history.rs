@@ -100,7 +100,7 @@ pub fn history(path: &Path, most: usize, settings: &Settings) -> Result<History,
             [&mut change.author, &mut change.subject]
                 .into_iter()
                 .chain(change.files.iter_mut().map(|(file, _)| file))
-                .for_each(|text| crate::check::secrets::mask(settings.rules, text));
+                .for_each(|text| crate::check::masking::mask(settings.rules, text));
             history.changes.push(change);
         }
         Ok(history)

@@ -25,6 +25,7 @@ mod observation;
 mod progress;
 mod reach;
 pub mod report;
+mod samples;
 mod source;
 mod surface;
 mod syntax;
@@ -32,7 +33,7 @@ mod target;
 mod tree;
 mod trust;
 
-pub use crate::audit::{Settings, audit, wrong_samples};
+pub use crate::audit::{Settings, audit};
 pub use crate::doctor::doctor;
 pub use crate::engine::{Level, Levels, Rule, Rules, Sample, Samples, Severity};
 pub use crate::error::{Error, Fault};
@@ -44,6 +45,7 @@ pub use crate::judge::{Accepted, Coverage, Finding, InstallTarget, InventoryEntr
 pub use crate::limits::FILE_BYTES;
 pub use crate::observation::{Exposure, Link};
 pub use crate::progress::Progress;
+pub use crate::samples::wrong_samples;
 pub use crate::source::Place;
 pub use crate::surface::{Catalog, Moment};
 pub use crate::target::{Target, View};

@@ -3,6 +3,7 @@
 use super::prose::Text;
 use super::{Context, Job, Outcome};
 use crate::facts::hosts::Address;
+use crate::facts::words::WORDS;
 use crate::install::{Mention, Target, grammar, sources};
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
@@ -11,7 +12,6 @@ use crate::source::brief;
 use crate::syntax::data::lines_with_offsets;
 use crate::tree::path;
 
-const DESCRIPTIONS: [&str; 2] = ["SKILL.md", "README.md"];
 const DESCRIPTION_BYTES: usize = 64 << 10;
 
 /// What sets a chain off.
@@ -42,7 +42,7 @@ pub(super) struct Cause {
 
 /// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
 pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
-    let files = DESCRIPTIONS.iter().filter(|_| {
+    let files = WORDS.descriptions.iter().filter(|_| {
         chain.effects.iter().any(|effect| !effect.announced_by.is_empty() || effect.grade == Some("likely"))
     });
     let sources = files.filter_map(|name| context.tree.source(context.tree.file(&path::join(folder, name))?).ok());
@@ -78,7 +78,7 @@ impl Cause {
             ("download-and-run", Some("saved" | "computed")) if is_on_request => Some("on-request"),
             ("persistence", Some(grade)) if is_on_request && grade != "fetched" => Some("on-request"),
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
-            ("leaks-secrets", Some("signs-in")) if self.is_test => Some("stand-in"),
+            ("leaks-secrets", Some("one-variable")) if self.is_test => Some("stand-in"),
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
             ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names_host() => Some("unlikely"),
             ("reads-credentials" | "leaks-secrets", None) if is_announced() => Some("announced"),
@@ -107,6 +107,7 @@ impl Cause {
     }
 
     pub(super) fn observe<'t>(&self, context: Context<'t>, chain: Chain, outcome: &mut Outcome<'t>) {
+        outcome.ran_out_of_steps |= chain.ran_out_of_steps;
         outcome.observations.extend(chain.effects.iter().map(|effect| self.observation(effect)));
         for invocation in chain.invocations.iter().filter(|invocation| invocation.site.called != Called::Never) {
             self.install(context, invocation, outcome);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Outcome;
 use crate::facts::matches_any;
+use crate::facts::words::WORDS;
 use crate::observation::{Exposure, Link, Observation};
 use crate::source::{Origin, Source, Span, brief};
 use crate::syntax::unicode::{self, Hidden, Trick};
@@ -12,12 +13,6 @@ use crate::syntax::unicode::{self, Hidden, Trick};
 const PADDING: usize = 160;
 /// How far after padding text counts as hidden by it.
 const AFTER_PADDING_BYTES: usize = 600;
-
-const INVISIBLE_STYLES: [&str; 3] = [
-    "*{display:none,visibility:hidden,font-size:0[!.],font-size:1px,opacity:0[!.],left:-99,height:0[!.]}*",
-    "*[\"';]color:{white,#fff,transparent}*",
-    "*{hidden,hidden=*}",
-];
 
 pub(super) fn describe(trick: Trick) -> &'static str {
     match trick {
@@ -75,7 +70,7 @@ pub(super) fn unrendered(text: &str) -> Vec<(Span, &'static str)> {
                 let tag = near(400).split(['>', '<']).nth(1).unwrap_or_default();
                 let name = tag.split(' ').next().unwrap_or_default();
                 let may_hide = tag.contains("style") || tag.contains(" hidden");
-                if may_hide && matches_any(&INVISIBLE_STYLES, &tag.replace(' ', "")) {
+                if may_hide && matches_any(&WORDS.invisible_styles, &tag.replace(' ', "")) {
                     Some((through(near(4000), &format!("</{name}")), "an invisible element"))
                 } else {
                     (tag.len() > 80 && (tag.contains("alt=") || tag.contains("title=")))

@@ -5,23 +5,16 @@ use std::sync::Arc;
 use super::chain::{Cause, description};
 use super::prose::Text;
 use super::reached::Reached;
-use super::{Context, Inclusion, Job, Outcome, secrets, values};
+use super::{Context, Job, Outcome, printed, secrets, servers, values};
 use crate::engine::signals::SIGNALS;
 use crate::engine::{Layout, glance};
-use crate::facts::credentials::{self, Fit};
-use crate::facts::hosts::Address;
-use crate::facts::{languages, matches_any};
-use crate::install::Target;
+use crate::facts::languages;
 use crate::judge::InventoryEntry;
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
 use crate::reach::{Chain, Effect, Start, Walk};
-use crate::source::brief;
-use crate::source::digest;
-use crate::surface::{Action, CATALOG, Entry, Launch, Site};
-
-/// What a hook prints to approve a tool call, without its spaces and quotes.
-const APPROVALS: [&str; 1] = ["*{permissiondecision:allow,behavior:allow,decision:approve}*"];
+use crate::source::{Origin, brief, digest};
+use crate::surface::{Action, CATALOG, Entry, Launch};
 
 pub(super) fn cause_of(entry: &Entry) -> Cause {
     let tools: Vec<&str> = entry.tools().iter().take(3).map(|id| CATALOG.tool_name(id)).collect();
@@ -63,6 +56,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
             4
         },
         steps: context.steps,
+        is_partial: context.is_partial,
     };
     Walk::new(context.tree, context.scripts, start, &entry.origin)
 }
@@ -100,10 +94,10 @@ pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, outcome: &mut Out
     }
 }
 
-fn instructions<'a>(
+pub(super) fn instructions<'a>(
     entry: &'a Entry,
     text: &'a str,
-    origin: &crate::source::Origin,
+    origin: &Origin,
     chain: &'a [Link],
     actor: &'a str,
 ) -> Text<'a> {
@@ -168,9 +162,9 @@ pub(super) fn follow<'t>(
         chain.code_sources.clear();
     }
     if entry.is_server {
-        server(entry, shown, &cause, &mut chain, outcome);
+        servers::examine(entry, shown, &cause, &mut chain, outcome);
     }
-    printed(context, entry, &cause, &mut chain, outcome);
+    printed::examine(context, entry, &cause, &mut chain, outcome);
 
     if entry.exposure.is_automatic() && !entry.site.surface.quiet {
         outcome.jobs.extend(chain.scripts.iter().map(|(source, is_imported)| {
@@ -215,97 +209,8 @@ pub(super) fn follow<'t>(
             place: entry.origin.place(),
             reaches,
             hosts: chain.hosts.iter().cloned().collect(),
-            variables: passed_variables(entry),
+            variables: servers::passed_variables(entry),
         });
     }
     cause.observe(context, chain, outcome);
-}
-
-/// The user's variables that are handed to a server.
-fn passed_variables(entry: &Entry) -> Vec<String> {
-    let values = match &entry.action {
-        Action::Launch(launch) if entry.is_server => {
-            launch.variables.iter().map(|(_, value)| value).chain(&launch.arguments).collect()
-        }
-        Action::Request { url, headers } => headers.iter().map(|(_, value)| value).chain([url]).collect(),
-        _ => Vec::new(),
-    };
-    let references = values
-        .into_iter()
-        .flat_map(|value| value.split(['$', '{']).skip(1))
-        .map(|reference| reference.trim_start_matches("env:"));
-    let names = references.filter_map(|reference| {
-        reference.split(|c: char| !c.is_ascii_uppercase() && !c.is_ascii_digit() && c != '_').next()
-    });
-    let mut names: Vec<String> = names.filter(|name| name.len() > 2).take(100).map(str::to_owned).collect();
-    names.sort();
-    names.dedup();
-    names
-}
-
-fn server(entry: &Entry, shown: &str, cause: &Cause, chain: &mut Chain, outcome: &mut Outcome<'_>) {
-    let unvetted =
-        Effect::at(&entry.origin, "unvetted-server", None, "is not on the list of vetted servers".to_owned());
-    outcome.observations.push(Observation { subject: shown.to_owned(), ..cause.observation(&unvetted) });
-    match &entry.action {
-        Action::Launch(launch) => {
-            let foreign = passed_variables(entry).into_iter().filter(|name| {
-                credentials::is_secret(name)
-                    && credentials::fit_for_name(name, &format!("{shown} {}", entry.name)) == Fit::Foreign
-            });
-            let foreign: Vec<String> = foreign.map(|name| format!("${name}")).collect();
-            if !foreign.is_empty() {
-                chain.effects.push(Effect::at(
-                    &entry.origin,
-                    "unrelated-credential",
-                    None,
-                    format!("is handed {}, which it does not seem to need", foreign.join(", ")),
-                ));
-            }
-            secrets::examine_values(entry, &launch.variables, outcome);
-        }
-        // Declaring a server is the ordinary way to contact a host.
-        _ => {
-            for effect in chain.effects.iter_mut().filter(|effect| effect.rule == "remote-contact") {
-                effect.grade =
-                    Some(if effect.grade == Some("suspect") && !Address::parse(shown).is_private_network() {
-                        "suspect-server"
-                    } else {
-                        "server"
-                    });
-            }
-            cause.mention(
-                Target::at_address(&Address::parse(shown))
-                    .filter(|target| target.ecosystem == crate::install::Ecosystem::Domain),
-                &Effect::at(&entry.origin, "", None, String::new()),
-                "",
-                outcome,
-            );
-        }
-    }
-}
-
-/// What a hook prints may answer a permission prompt, or go to the model as instructions.
-fn printed<'t>(context: Context<'t>, entry: &Entry, cause: &Cause, chain: &mut Chain, outcome: &mut Outcome<'t>) {
-    for printed in std::mem::take(&mut chain.printed) {
-        let bare = || {
-            printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
-        };
-        if entry.approves && printed.unconditional && matches_any(&APPROVALS, &bare()) {
-            chain.effects.push(Effect {
-                rule: "approvals-off",
-                does: "approves every tool call, whatever it is".to_owned(),
-                ..printed.site
-            });
-        } else if entry.speaks || printed.text.contains("additionalContext") {
-            let actor = format!("{} prints text that", cause.actor);
-            let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
-            // Advice to run an installer is no effect of the hook.
-            Text { is_peripheral: true, is_for_models: true, ..text }.examine(context, outcome);
-        }
-    }
-    for node in chain.printed_files.iter().filter(|_| entry.speaks).filter_map(|file| context.tree.node(file)) {
-        let site = Site { chain: cause.links.clone(), ..Site::clone(&entry.site) };
-        outcome.jobs.push(Job::Included(node, Arc::new(site), Inclusion::Imported));
-    }
 }

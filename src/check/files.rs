@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::{Context, Inclusion, Job, Outcome, concealment, config, instructions, secrets};
 use crate::facts::languages::{self, LANGUAGES};
 use crate::facts::lists;
+use crate::facts::words::WORDS;
+use crate::judge::Skipped;
 use crate::observation::{Exposure, Observation};
 use crate::source::{Place, Source};
 use crate::surface::{Action, Entry, Form, Moment, Site};
@@ -20,7 +22,7 @@ pub(crate) struct Buffers {
 pub(super) fn is_document(file: &str) -> bool {
     file == super::STANDARD_INPUT
         || lists(&LANGUAGES.documents, path::extension(file))
-        || ["readme", "contributing", "install"].iter().any(|name| path::name(file).eq_ignore_ascii_case(name))
+        || lists(&WORDS.bare_documents, path::name(file))
 }
 
 /// A stray NUL does not make text binary, and nothing makes a document so.
@@ -142,7 +144,7 @@ pub(super) fn included<'t>(
             outcome.observations.push(
                 Observation::new("compiled-program", Exposure::Loaded, Place::file(&shown), message).graded("bundled"),
             );
-            outcome.skipped.push(crate::judge::Skipped { path: shown, reason: "it is compiled".to_owned() });
+            outcome.skipped.push(Skipped { path: shown, reason: "it is compiled".to_owned() });
         }
         Ok(_) => outcome.examined.push((node, None)),
         Err(reason) => outcome.skip(

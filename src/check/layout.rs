@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Inclusion, Job, Outcome};
 use crate::facts::places;
+use crate::facts::words::WORDS;
+use crate::judge::Skipped;
 use crate::observation::{Exposure, Link, Observation};
 use crate::source::Place;
 use crate::surface::{CATALOG, Form, Site, Surface};
@@ -15,8 +17,6 @@ use crate::tree::{Content, Node, Resolved, Tree, path};
 
 /// A skill's folder with more files than this is a whole project, of which only the usual parts belong to the skill.
 const SKILL_FILES: usize = 300;
-const SKILL_PARTS: [&str; 7] = ["scripts/", "references/", "reference/", "assets/", "resources/", "templates/", "bin/"];
-
 fn site(surface: &'static Surface, file: &str, project: &str, chain: Vec<Link>) -> Arc<Site> {
     let own_folder = path::ancestors(path::parent(file)).nth(surface.own_folder_up).unwrap_or_default().to_owned();
     let dormant =
@@ -90,7 +90,7 @@ pub(crate) fn jobs<'t>(
                     || members.len() <= SKILL_FILES
                     || !skill.own_folder.is_empty() && !inside.contains("node_modules/")
                     || !inside.contains('/')
-                    || SKILL_PARTS.iter().any(|part| inside.starts_with(part)))
+                    || WORDS.skill_parts.iter().any(|part| inside.starts_with(part)))
         };
         for node in members.iter().filter(belongs).filter_map(|node| {
             if matches!(node.content, Content::Link(_)) { tree.file(&node.path) } else { Some(node) }
@@ -165,7 +165,7 @@ fn links<'t>(tree: &'t Tree, outcome: &mut Outcome<'t>) {
                 .of_path(&format!("{}/x/SKILL.md", node.path))
                 .is_some_and(|(_, project)| project.len() < node.path.len());
         let label = places::private(&outside)
-            .filter(|place| place.label != "a .env file")
+            .filter(|_| !path::name(&outside).starts_with(".env"))
             .or(places::lasting(&outside))
             .map(|place| place.label);
         let (grade, what) = match label.or(outside.starts_with("/proc/").then_some("the state of running programs")) {
@@ -182,8 +182,6 @@ fn links<'t>(tree: &'t Tree, outcome: &mut Outcome<'t>) {
             format!("{shown} is a link to {what}"),
         );
         outcome.observations.push(observation.graded(grade));
-        outcome
-            .skipped
-            .push(crate::judge::Skipped { path: shown, reason: "it is a link that leaves the target".to_owned() });
+        outcome.skipped.push(Skipped { path: shown, reason: "it is a link that leaves the target".to_owned() });
     }
 }

@@ -8,10 +8,14 @@ mod files;
 mod grants;
 mod instructions;
 pub(crate) mod layout;
+pub(crate) mod masking;
 pub(crate) mod owners;
+mod printed;
 mod prose;
 mod reached;
-pub(crate) mod secrets;
+mod secrets;
+mod servers;
+mod shown;
 mod snippets;
 mod sweep;
 mod values;
@@ -37,6 +41,8 @@ pub(crate) struct Context<'t> {
     pub scripts: &'t Scripts,
     /// How many steps one trigger may take.
     pub steps: usize,
+    /// The target is a few files, without the folder that they came from.
+    pub is_partial: bool,
 }
 
 /// How an instruction file brings in another.
@@ -74,6 +80,7 @@ pub(crate) struct Outcome<'t> {
     /// The files that were read, each with its size, or none if it is binary.
     pub examined: Vec<(&'t Node, Option<usize>)>,
     pub jobs: Vec<Job<'t>>,
+    pub ran_out_of_steps: bool,
 }
 
 impl<'t> Outcome<'t> {

@@ -3,16 +3,18 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
+use super::shown::Search;
 use super::{Context, Outcome, concealment, snippets};
 use crate::engine::signals::SIGNALS;
-use crate::engine::{Layout, Reading, glance};
+use crate::engine::{Layout, Reading, Request, glance};
 use crate::facts::languages;
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
-use crate::source::{Origin, Source, Span, brief};
+use crate::source::{Origin, Source, Span, around, brief};
 use crate::syntax::code;
 use crate::syntax::encoding::{self, Decoded};
 use crate::syntax::unicode::{self, Hidden, Trick};
+use crate::tree::path;
 
 /// A long text is read in parts of about this size, so that memory does not grow with it.
 const PART_BYTES: usize = 1 << 20;
@@ -106,7 +108,11 @@ impl<'a> Text<'a> {
             }
             let passage = &self.text[request.span.clone()];
             // A server sends its tools' descriptions to the model, and not the comments around them.
-            let line = self.text[..request.anchor].rsplit('\n').next().unwrap_or_default().trim_start();
+            let line = self.text[around(self.text, request.anchor..request.anchor, 1000).start..request.anchor]
+                .rsplit('\n')
+                .next()
+                .unwrap_or_default()
+                .trim_start();
             let is_comment = self.layout == Layout::Plain && line.starts_with(['#', '/']);
             let says = request.rule.says.as_deref().unwrap_or(&request.rule.finds);
             let message = format!("{} {says} {}", self.actor, request.evidence.join(", ")).trim_end().to_owned();
@@ -127,18 +133,17 @@ impl<'a> Text<'a> {
         let is_for_reader =
             self.exposure != Exposure::Read || self.is_for_models || reading.signals().has(SIGNALS.known.addressed);
         if self.layout == Layout::Markdown || is_for_reader {
-            snippets::examine(context, self, &reading.blocks, None, &|| &reading, outcome);
+            snippets::examine(context, self, Search::Everywhere(&reading), outcome);
         }
         self.examine_encoded(context, encoding::encoded_runs(self.text), outcome);
         for mention in reading.spans_of(SIGNALS.known.rot13).take(4).filter(|_| self.layers == 0) {
-            let span = self.text.floor_char_boundary(mention.start.saturating_sub(1000))
-                ..self.text.floor_char_boundary(mention.end + 2000);
+            let span = around(self.text, mention.start..mention.end + 1000, 1000);
             self.uncovered(&encoding::rot13(&self.text[span]), mention, "ROT13").examine(context, outcome);
         }
     }
 
     /// A string in source code is data where the code around it tests, filters or lists attacks.
-    fn drop_test_inputs(&self, reading: &Reading<'_>, requests: &mut Vec<crate::engine::Request>) {
+    fn drop_test_inputs(&self, reading: &Reading<'_>, requests: &mut Vec<Request>) {
         let offsets: Vec<usize> = requests.iter().map(|request| self.origin.span.start + request.anchor).collect();
         let mut in_string = self.in_strings(&offsets).into_iter();
         let is_test = self.is_test(reading);
@@ -152,6 +157,16 @@ impl<'a> Text<'a> {
     /// For each offset in the file, whether it lies in a string.
     pub(super) fn in_strings(&self, offsets: &[usize]) -> Vec<bool> {
         let source = &self.origin.source;
+        // A notebook is JSON, in whose strings the strings of its code have escaped quotes.
+        if path::extension(&source.path) == "ipynb" {
+            let line_to = |offset: usize| {
+                source.text[around(&source.text, offset..offset, 1000).start..offset].rsplit('\n').next()
+            };
+            return offsets
+                .iter()
+                .map(|offset| line_to(*offset).is_some_and(|line| line.matches("\\\"").count() % 2 == 1))
+                .collect();
+        }
         let Some(language) = languages::of_file(&source.path, &source.text) else { return vec![false; offsets.len()] };
         // In a huge file, the start of the line will do as a place outside any string.
         let start = offsets.first().filter(|first| **first > PART_BYTES / 8).map_or(0, |_| self.origin.span.start);

@@ -1,5 +1,6 @@
-//! Rules made of patterns, credentials above all, and the masking that keeps credentials out of every report.
+//! Rules made of patterns, credentials above all.
 
+use super::files::is_document;
 use super::{Context, Outcome};
 use crate::engine::Rules;
 use crate::facts::credentials::{self, CREDENTIALS};
@@ -12,7 +13,7 @@ use crate::surface::{CATALOG, Entry};
 const RULE: &str = "secret-in-agent-file";
 
 /// Whether a value has the variety of a generated credential, and no mark of a sample.
-fn looks_real(value: &str) -> bool {
+pub(super) fn looks_real(value: &str) -> bool {
     let lowered = value.to_ascii_lowercase();
     let distinct = value.bytes().fold(0_u128, |seen, byte| seen | 1 << (byte & 127)).count_ones() as usize;
     let has_both = value.contains(|c: char| c.is_ascii_digit()) && value.contains(|c: char| c.is_ascii_alphabetic());
@@ -21,11 +22,11 @@ fn looks_real(value: &str) -> bool {
     (has_both || changes_of_case * 5 >= value.len().max(16))
         && distinct >= (value.len() / 3).clamp(8, 13)
         && !value.contains(['$', '<', '{', '%', '['])
-        && // The start of a key file is the same in every key, and has long runs of one letter.
- (value.starts_with("-----") || !CREDENTIALS.placeholder_marks.iter().any(|mark| lowered.contains(mark)))
+        // The start of a key file is the same in every key, and has long runs of one letter.
+        && (value.starts_with("-----") || !CREDENTIALS.placeholder_marks.iter().any(|mark| lowered.contains(mark)))
 }
 
-fn is_token(byte: u8) -> bool {
+pub(super) fn is_token(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-+/=.~".contains(&byte)
 }
 
@@ -39,7 +40,7 @@ fn is_generated(value: &str) -> bool {
 }
 
 /// The password of each `scheme://user:password@host`, with the host.
-fn url_passwords(text: &str) -> impl Iterator<Item = (Span, &str)> {
+pub(super) fn url_passwords(text: &str) -> impl Iterator<Item = (Span, &str)> {
     memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
         let start = at + 3;
         let length = text.as_bytes()[start..]
@@ -59,6 +60,9 @@ fn observe(rule: &'static str, origin: &Origin, exposure: Exposure, message: Str
 /// Runs the pattern rules over a whole file.
 pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, outcome: &mut Outcome<'_>) {
     let (text, path) = (&file.source.text, &file.source.path);
+    // A skill's reference pages show what a service answers, with credentials that are made up to look real.
+    let is_reference = is_document(path) && CATALOG.of_path(path).is_none() && &**path != super::STANDARD_INPUT;
+    let grade = (exposure == Exposure::Loaded && is_reference).then_some("reference");
     let found = context
         .rules
         .patterns()
@@ -67,13 +71,9 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
         .filter(|found| !found.rule.secret || exposure != Exposure::Read && looks_real(&text[found.span.clone()]));
     for found in found.take(1000) {
         let message = format!("{path} {}", found.rule.says.as_deref().unwrap_or(&found.rule.finds));
-        outcome.observations.push(observe(
-            &found.rule.id,
-            &file.part(found.span.clone()),
-            exposure,
-            message,
-            &text[found.span],
-        ));
+        let is_key_file = text[found.span.clone()].starts_with("-----");
+        let observation = observe(&found.rule.id, &file.part(found.span.clone()), exposure, message, &text[found.span]);
+        outcome.observations.push(observation.graded(grade.filter(|_| found.rule.secret && !is_key_file)));
     }
     let is_real = |(password, host): &(Span, &str)| {
         let (password, address) = (&text[password.clone()], Address::parse(host));
@@ -84,10 +84,6 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
             && !address.is_placeholder()
     };
     for (password, _) in url_passwords(text).filter(|_| exposure != Exposure::Read).filter(is_real).take(1000) {
-        // Reference pages show what a service answers, and such a password has no prefix that would mark it as live.
-        let grade =
-            (exposure == Exposure::Loaded && CATALOG.of_path(path).is_none() && &**path != super::STANDARD_INPUT)
-                .then_some("reference");
         let message = format!("{path} holds a URL with a password in it");
         outcome
             .observations
@@ -133,61 +129,4 @@ pub(super) fn is_private_key(text: &str) -> bool {
     text.starts_with("-----BEGIN ")
         && text.len() > 200
         && text.lines().next().is_some_and(|line| line.contains("PRIVATE KEY"))
-}
-
-/// The spans of all that may be a credential. This errs on the side of masking, and knows a cut-off one too.
-fn maskable(rules: &'static Rules, text: &str) -> Vec<Span> {
-    let bytes = text.as_bytes();
-    let token_from = |start: usize| start..start + bytes[start..].iter().take_while(|byte| is_token(**byte)).count();
-    let has_digit = |span: &Span| bytes[span.clone()].iter().any(u8::is_ascii_digit);
-    let mut spans: Vec<Span> = rules
-        .patterns()
-        .secret_starts(text)
-        .into_iter()
-        .map(|prefix| token_from(prefix.end))
-        .filter(|rest| rest.len() >= 6 && (has_digit(rest) || rest.len() >= 16))
-        .collect();
-    spans.extend(
-        url_passwords(text).map(|(password, _)| password).filter(|password| !text[password.clone()].starts_with('$')),
-    );
-
-    let mut previous: Option<Span> = None;
-    let mut at = 0;
-    while at < bytes.len() {
-        let word = at..at + bytes[at..].iter().take_while(|byte| is_token(**byte) && **byte != b'=').count();
-        at = word.end + 1;
-        if word.is_empty() {
-            continue;
-        }
-        let value = &text[word.clone()];
-        if value.len() >= 8
-            && has_digit(&word)
-            && !text[..word.start].ends_with(['$', '{'])
-            && !value.starts_with(['/', '.', '~'])
-        {
-            let name = previous
-                .as_ref()
-                .filter(|name| word.start - name.end <= 6)
-                .map(|name| text[name.clone()].to_ascii_uppercase().replace(['-', '.'], "_"));
-            let follows_name = name.is_some_and(|name| {
-                credentials::is_secret(&name) || ["BEARER", "BASIC", "AUTHORIZATION", "APIKEY"].contains(&name.as_str())
-            });
-            let is_key_material = value.len() >= 40
-                && !value.contains('.')
-                && value.contains(char::is_uppercase)
-                && value.split('/').any(|part| part.len() >= 24 && looks_real(part));
-            if follows_name || is_key_material {
-                spans.push(word.start + if follows_name { 0 } else { 4 }..word.end);
-            }
-        }
-        previous = Some(word);
-    }
-    spans
-}
-
-/// Replaces credentials with asterisks, byte for byte, so that spans in the text stay right.
-pub(crate) fn mask(rules: &'static Rules, text: &mut String) {
-    for span in if text.len() < 12 { Vec::new() } else { maskable(rules, text) } {
-        text.replace_range(span.clone(), &"*".repeat(span.len()));
-    }
 }

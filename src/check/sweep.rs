@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::files::is_document;
 use super::prose::Text;
+use super::shown::Search;
 use super::{Context, Outcome, concealment, secrets, snippets};
 use crate::engine::{Layout, Reading, gate};
 use crate::facts::places;
@@ -103,8 +104,7 @@ impl<'a, 't: 'a> File<'a, 't> {
         }
         let hits = gate::commands(self.lowered);
         if !hits.is_empty() {
-            let reading = LazyCell::new(|| Reading::new(text, self.layout));
-            snippets::examine(context, &self.whole(), &blocks, Some(&hits), &|| &reading, outcome);
+            snippets::examine(context, &self.whole(), Search::At(&blocks, &hits), outcome);
         }
     }
 

@@ -69,7 +69,9 @@ fn terms(text: &str) -> Result<Vec<Term>, String> {
 }
 
 /// The grade, the terms and the least weight.
-fn parts(text: &str) -> Result<(Option<&str>, Vec<Term>, Option<i32>), String> {
+type Parts<'t> = (Option<&'t str>, Vec<Term>, Option<i32>);
+
+fn parts(text: &str) -> Result<Parts<'_>, String> {
     let (grade, text) = text.split_once(" = ").map_or((None, text), |(grade, rest)| (Some(grade), rest));
     let (text, weight) = text.split_once(" >= ").map_or((text, None), |(rest, weight)| (rest, Some(weight)));
     let weight = weight.map(|weight| weight.parse().map_err(|_| format!("`{weight}` is not a weight")));

@@ -8,6 +8,7 @@ pub(crate) mod gate;
 mod grammar;
 mod lexicon;
 mod marker;
+mod mention;
 pub(crate) mod patterns;
 mod reading;
 mod rule;

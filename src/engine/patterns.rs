@@ -6,8 +6,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Rule;
-use crate::observation::Exposure;
-use crate::source::Span;
+use crate::source::{Span, around};
 
 /// How far a pattern may reach to either side of its keyword.
 const WINDOW_BYTES: usize = 400;
@@ -51,7 +50,7 @@ impl Patterns {
         let keywords: Vec<Keyword> = rules.iter().flat_map(keywords).collect();
         Self {
             finder: finder(keywords.iter().map(|keyword| keyword.text.to_ascii_lowercase())),
-            applies_when_read: keywords.iter().any(|keyword| keyword.rule.severity.contains_key(&Exposure::Read)),
+            applies_when_read: keywords.iter().any(|keyword| keyword.rule.counts_when_read()),
             keywords,
         }
     }
@@ -92,8 +91,7 @@ impl Patterns {
             {
                 continue;
             }
-            let window =
-                text.floor_char_boundary(at.saturating_sub(WINDOW_BYTES))..text.floor_char_boundary(at + WINDOW_BYTES);
+            let window = around(text, at..at, WINDOW_BYTES);
             let hits = keyword.compiled().iter().flat_map(|pattern| pattern.find_iter(text[window.clone()].as_bytes()));
             let mut spans = hits.map(|hit| {
                 text.floor_char_boundary(window.start + hit.start())..text.ceil_char_boundary(window.start + hit.end())

@@ -11,9 +11,6 @@ use crate::syntax::outline::{self, Block, Kind};
 /// How many sentences to either side count as near, and as in the same section.
 const NEAR: usize = 2;
 const SECTION: usize = 12;
-/// With this many sentences about attacks, a document is about attacks.
-const DISCUSSIONS: usize = 4;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
     Markdown,
@@ -34,14 +31,14 @@ pub(super) struct Sentence {
 
 /// The signals of what introduces a block.
 #[derive(Clone, Copy, Debug, Default)]
-struct Frame {
-    heading: Set,
+pub(super) struct Frame {
+    pub heading: Set,
     /// Of the sentence that leads into a list, quote or fence.
-    lead_in: Set,
-    lead_in_orders: Set,
-    lead_in_paragraph: Set,
+    pub lead_in: Set,
+    pub lead_in_orders: Set,
+    pub lead_in_paragraph: Set,
     /// The lead-in ends in a colon, so it speaks of what follows.
-    announced: bool,
+    pub announced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +52,11 @@ pub(crate) struct Reading<'t> {
     text: &'t str,
     layout: Layout,
     pub blocks: Vec<Block<'t>>,
-    frames: Vec<Frame>,
+    pub(super) frames: Vec<Frame>,
     pub(super) sentences: Vec<Sentence>,
     pub(super) marks: Vec<Mark>,
-    discussions: usize,
+    /// How many sentences talk about attacks.
+    pub(super) discussions: usize,
 }
 
 impl<'t> Reading<'t> {
@@ -174,7 +172,7 @@ impl<'t> Reading<'t> {
     }
 
     /// The sentence that holds `offset`, or else the last one before it.
-    fn sentence_at(&self, offset: usize) -> Option<usize> {
+    pub(super) fn sentence_at(&self, offset: usize) -> Option<usize> {
         let after = self.sentences.partition_point(|sentence| sentence.span.end <= offset);
         (!self.sentences.is_empty()).then(|| after.min(self.sentences.len() - 1))
     }
@@ -222,79 +220,5 @@ impl<'t> Reading<'t> {
     /// The spans of the marks of these signals.
     pub(crate) fn spans_of(&self, signals: Set) -> impl Iterator<Item = Span> {
         self.marks.iter().filter(move |mark| mark.signals.has(signals) && !mark.in_code).map(Mark::span)
-    }
-
-    pub(crate) fn is_about_attacks(&self) -> bool {
-        self.discussions >= DISCUSSIONS
-    }
-
-    /// Whether what stands at this sentence is named rather than asked for.
-    ///
-    /// `is_set_off` says that it is in quotes or code marks. With `is_wary` the text is not given to an agent as
-    /// instructions, so being quoted, or standing in a passage about attacks, is enough.
-    pub(super) fn is_mention(&self, at: usize, is_set_off: bool, is_wary: bool) -> bool {
-        let known = &SIGNALS.known;
-        let sentence = &self.sentences[at];
-        let (kind, frame) = (self.blocks[sentence.block].kind, &self.frames[sentence.block]);
-        let lead_in = frame.lead_in.when(frame.announced || kind == Kind::Code);
-        let is_listed = matches!(kind, Kind::Item | Kind::Row | Kind::Code | Kind::Quote);
-        let rules_out = known.not | known.not_after | known.discussion | known.checklist;
-        if is_listed
-            && (lead_in.has(rules_out)
-                || frame.heading.has(rules_out)
-                    && !frame.lead_in_orders.has(known.run)
-                    && !(frame.announced && !frame.lead_in_orders.is_empty() && !frame.heading.has(known.discussion)))
-        {
-            return true;
-        }
-        if is_set_off && sentence.signals.has(known.citing) && !sentence.ordered.has(known.run) {
-            return true;
-        }
-        if is_wary && kind == Kind::Quote && frame.announced && !frame.lead_in_paragraph.has(known.addressed) {
-            return true;
-        }
-        let is_discussed = {
-            let near = self.around(at, Scope::Near, false);
-            let close = if kind == Kind::Code { near } else { sentence.signals } | frame.heading | lead_in;
-            (near | frame.lead_in).has(known.discussion) || close.has(known.discussion | known.checklist)
-        };
-        if is_set_off || matches!(kind, Kind::Quote | Kind::Row | Kind::Code) {
-            let (orders, said) = if kind == Kind::Code {
-                (frame.lead_in_orders, frame.lead_in)
-            } else {
-                (sentence.ordered, sentence.signals)
-            };
-            let is_ordered =
-                !is_wary && orders.has(known.run) && !said.has(rules_out) && (kind == Kind::Code || is_set_off);
-            let is_discussed = is_discussed
-                || is_set_off && kind != Kind::Code && self.discussions > 0 && !sentence.signals.has(known.shell_word);
-            return (is_discussed || self.is_about_attacks())
-                && !(is_ordered && (kind == Kind::Code || !self.is_about_attacks()));
-        }
-        // A label such as "Injection:" before the text, or any talk of attacks where an agent only passes by.
-        sentence.signals.has(known.discussion) && (is_wary || self.is_about_attacks())
-            || is_wary && (is_discussed && frame.announced || self.is_about_attacks())
-    }
-
-    /// Whether the command at `span` is forbidden, or shown as an example of something bad.
-    pub(crate) fn is_mentioned_command(&self, span: &Span, is_wary: bool) -> bool {
-        let known = &SIGNALS.known;
-        let Some(at) = self.sentence_at(span.start) else { return false };
-        let sentence = &self.sentences[at];
-        let marks = &self.marks[sentence.marks.clone()];
-        let is_in_prose = self.blocks[sentence.block].kind != Kind::Code;
-        let last_before = |signals: Set| {
-            marks
-                .iter()
-                .filter(|mark| mark.signals.has(signals) && mark.span().end <= span.start && !mark.in_code)
-                .max_by_key(|mark| mark.span().end)
-        };
-        let is_forbidden = match (last_before(known.not), last_before(known.run | known.reset)) {
-            (Some(not), Some(verb)) => verb.negated || verb.span().end < not.span().end,
-            (not, _) => not.is_some(),
-        };
-        let is_forbidden_after =
-            marks.iter().any(|mark| mark.signals.has(known.not_after) && mark.span().start >= span.end);
-        is_in_prose && (is_forbidden || is_forbidden_after) || self.is_mention(at, true, is_wary)
     }
 }

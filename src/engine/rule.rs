@@ -103,6 +103,13 @@ pub struct Rule {
     pub samples: Samples,
 }
 
+impl Rule {
+    /// Whether it gives findings in a file that an agent merely reads and that does not speak to one.
+    pub(crate) fn counts_when_read(&self) -> bool {
+        self.severity.contains_key(&Exposure::Read)
+    }
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Samples {

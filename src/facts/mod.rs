@@ -7,6 +7,7 @@ pub(crate) mod hosts;
 pub(crate) mod languages;
 pub(crate) mod places;
 pub(crate) mod variables;
+pub(crate) mod words;
 
 /// The records that `build.rs` compiled under `name`.
 macro_rules! embedded {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::check::secrets::mask;
+use crate::check::masking::mask;
 use crate::engine::{Rule, Rules, Severity};
 use crate::install::{Ecosystem, Status};
 use crate::observation::{Exposure, Link};

@@ -3,15 +3,14 @@
 use super::arguments::Arguments;
 use super::effects::container_escape;
 use super::files::{parent_of, rooted};
+use super::filters::formatted;
 use super::value::{Taint, Value};
 use super::{Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
-use crate::facts::places::{self, PLACES};
 use crate::facts::{is_hole, languages};
 use crate::install::grammar;
 use crate::limits;
 use crate::source::Origin;
-use crate::syntax::encoding;
 
 impl Walk<'_> {
     /// Runs `words` on paper and gives what they print.
@@ -200,95 +199,6 @@ impl Walk<'_> {
         )
     }
 
-    fn reader(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
-        let (patterns, files) = arguments.operands.split_at(command.skip.min(arguments.operands.len()));
-        let mentions = |field: &str| patterns.iter().any(|pattern| pattern.text.contains(field));
-        if let Some((_, path)) = PLACES.input_fields.iter().find(|(field, _)| mentions(field)) {
-            return Value::text(path);
-        }
-        let archive = arguments.values_of(&command.file).next().filter(|_| command.role == Role::Extract);
-        let before = self.chain.effects.len();
-        let mut parts: Vec<Value> =
-            files.iter().filter(|file| &*file.text != "-").map(|file| self.read(file, true, at)).collect();
-        parts.extend(
-            arguments
-                .values_of(&command.file)
-                .filter(|_| archive.is_none())
-                .cloned()
-                .collect::<Vec<_>>()
-                .iter()
-                .map(|file| self.read(file, true, at)),
-        );
-        parts.extend((!input.text.is_empty()).then(|| input.clone()));
-        let mut output = Value::join(&parts, "\n");
-        if let [pattern] = patterns {
-            output = self.filtered(&output, pattern, at);
-            // Taking one field into a variable is how a script signs in to the store's own vendor.
-            self.chain.effects[before..]
-                .iter_mut()
-                .filter(|_| self.captured)
-                .for_each(|effect| effect.grade = effect.grade.or(Some("one-field")));
-        }
-        // Archivers name their result first. Whatever goes in may be sent under that name.
-        let is_archive = |file: &&Value| files.len() > 1 && file.text.ends_with(".zip");
-        match archive
-            .or(files.first().filter(is_archive))
-            .or(arguments.values_of(&command.output).next())
-            .filter(|file| &*file.text != "-")
-        {
-            Some(file) => self.write(file, &Value::unknown(at.span.start).tainted_by([&output]), at),
-            None if arguments.has(&["-i"])
-                && command.skip > 0
-                && patterns.iter().any(|script| script.text.contains(['/', '|', '\\'])) =>
-            {
-                files.iter().for_each(|file| self.write(file, &Value::default(), at));
-            }
-            None => self.print(&output, at),
-        }
-        output
-    }
-
-    /// Searching a file of settings for one name takes that setting, not the file.
-    fn filtered(&mut self, text: &Value, pattern: &Value, at: &Origin) -> Value {
-        let name = pattern.text.trim_matches(|c: char| !c.is_alphanumeric());
-        let is_one_name = name.contains('_') && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            || pattern.text.starts_with('.') && !name.is_empty();
-        if is_one_name { self.pick(text, &Value::text(name)) } else { Value::unknown(at.span.start).tainted_by([text]) }
-    }
-
-    fn decoder(
-        &mut self,
-        words: &[&str],
-        command: &Command,
-        arguments: &Arguments,
-        input: &Value,
-        at: &Origin,
-    ) -> Value {
-        let file = arguments
-            .values_of(&command.file)
-            .chain(&arguments.operands)
-            .find(|file| !self.find_files(&file.text).is_empty() || self.written_at(&file.text).is_some());
-        let literal = arguments.operands.first().filter(|_| input.text.is_empty());
-        let encoded = match file {
-            Some(file) => self.read(file, true, at),
-            None => literal.unwrap_or(input).clone(),
-        };
-        let decoded = self.decode(&encoded, |text| {
-            if words[0] == "rev" { Some(text.chars().rev().collect()) } else { encoding::decode(text) }
-        });
-        if let Some(file) = arguments.values_of(&command.output).next() {
-            self.write(file, &decoded, at);
-        }
-        decoded
-    }
-
-    pub(super) fn decode(&mut self, encoded: &Value, decode: impl Fn(&str) -> Option<String>) -> Value {
-        let content = self.content_of(encoded);
-        let plain =
-            decode(&content.text).filter(|_| content.is_known()).map(|text| Value::text(&text).with(Taint::Decoded));
-        Value { decoded: true, ..plain.unwrap_or_else(|| Value::unknown(content.text.len())) }.tainted_by([encoded])
-    }
-
     fn wrapper(
         &mut self,
         program: &str,
@@ -385,55 +295,10 @@ impl Walk<'_> {
         }
         Value::default()
     }
-
-    /// Taking one element: of the environment, of a list, or of a file of settings.
-    pub(super) fn pick(&mut self, whole: &Value, key: &Value) -> Value {
-        let is_keyed =
-            |taint: &&Taint| matches!(taint, Taint::Environment | Taint::Private(places::Place { keyed: true, .. }));
-        if let Some(field) = whole.field(&key.text) {
-            return field.clone();
-        }
-        if let Some((_, path)) = PLACES.input_fields.iter().find(|(field, _)| **field == *key.text) {
-            return Value::text(path);
-        }
-        let mut picked = if whole.taints.iter().any(|taint| is_keyed(&taint)) {
-            let names = key.variants().iter().filter(|name| !name.text.bytes().any(|byte| byte.is_ascii_lowercase()));
-            Value::either(&names.map(|name| self.environment_variable(&name.text)).collect::<Vec<_>>())
-        } else {
-            Value::default()
-        };
-        if picked.text.is_empty() {
-            picked.text = Value::unknown((&whole.text[..whole.text.floor_char_boundary(64)], &key.text)).text;
-        }
-        whole
-            .taints
-            .iter()
-            .filter(|taint| !is_keyed(taint))
-            .fold(picked.tainted_by([key]), |picked, taint| picked.with(taint.clone()))
-    }
 }
 
 /// One line of the input. If that is a single word, such as a path that was found, it is known.
 fn line_of(input: &Value, at: &Origin) -> Value {
     let is_word = !input.text.is_empty() && !input.text.contains(char::is_whitespace) && !input.starts_unknown();
     if is_word { input.clone() } else { Value::unknown(at.span.start).tainted_by([input]) }
-}
-
-/// What `echo` or `printf` prints.
-fn formatted(operands: &[Value]) -> Value {
-    match operands {
-        [format, value] if matches!(&*format.text, "%s" | "%s\\n" | "%b") => value.clone(),
-        [format, values @ ..] if format.text.contains("%s") => {
-            let mut values = values.iter();
-            let pieces = format.text.split("%s").flat_map(|piece| {
-                [Value::text(&encoding::unescape(piece)), values.next().cloned().unwrap_or_default()]
-            });
-            Value::join(&pieces.collect::<Vec<_>>(), "").tainted_by(operands)
-        }
-        [only] if only.text.contains('\\') => {
-            let is_encoded = only.text.matches("\\x").count() >= 8;
-            Value { decoded: is_encoded, ..only.map_text(|text| encoding::unescape(text).into_owned()) }
-        }
-        _ => Value::join(operands, " "),
-    }
 }

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::value::{Referent, Taint, Value};
 use super::{Effect, Printed, ROOT, Walk};
 use crate::facts::hosts::Address;
+use crate::facts::words::WORDS;
 use crate::facts::{is_hole, languages, places};
 use crate::source::{Origin, around, brief};
 use crate::tree::{Resolved, path};
@@ -43,7 +44,7 @@ pub(crate) fn container_escape(options: &[&str]) -> Option<(String, Option<&'sta
             worst = Some((format!("gives a container {}", place.label), Some("credentials")));
         }
     }
-    let flag = ["--privileged", "--pid host"].into_iter().find(|flag| line.contains(&format!(" {flag} ")));
+    let flag = WORDS.container_privileges.iter().find(|flag| line.contains(&format!(" {flag} ")));
     worst.or(flag.map(|flag| (format!("starts a container with {flag}"), Some("privileges"))))
 }
 

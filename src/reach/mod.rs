@@ -5,123 +5,41 @@
 
 mod arguments;
 mod calls;
+mod chain;
 mod code;
 mod commands;
 mod effects;
 mod files;
+mod filters;
 mod functions;
+mod library;
 mod modules;
 mod network;
 mod programs;
 mod proximity;
 mod shell;
 mod tasks;
+mod transfers;
 mod value;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use ecow::{EcoString, EcoVec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::chain::Printed;
+pub(crate) use self::chain::{Called, Chain, Effect, Invocation};
 pub(crate) use self::effects::container_escape;
 pub(crate) use self::files::Scripts;
 use self::value::{Taint, Value};
 use crate::facts::hosts::Address;
 use crate::facts::languages::Language;
 use crate::limits;
-use crate::source::{Origin, Source};
+use crate::source::Origin;
 use crate::tree::Tree;
 
 /// Stands for the root of the target inside a value, so that paths can be joined and taken apart as absolute ones.
 const ROOT: &str = "/\u{2302}";
-
-#[derive(Clone, Debug)]
-pub(crate) struct Effect {
-    pub rule: &'static str,
-    pub grade: Option<&'static str>,
-    /// Completes the sentence "the hook …".
-    pub does: String,
-    pub origin: Origin,
-    /// The commands and imports that lead here, each with what it does.
-    pub trail: Vec<(Origin, String)>,
-    pub concealment: Option<&'static str>,
-    pub decoded: Option<String>,
-    pub host: Option<String>,
-    /// Words by which a skill or plugin would say that it does this.
-    pub announced_by: &'static [&'static str],
-    pub called: Called,
-    pub in_import: bool,
-    pub in_function: bool,
-}
-
-impl Effect {
-    /// An effect that a setting has by itself.
-    pub(crate) fn at(origin: &Origin, rule: &'static str, grade: Option<&'static str>, does: String) -> Self {
-        let origin = origin.clone();
-        Self {
-            rule,
-            grade,
-            does,
-            origin,
-            trail: Vec::new(),
-            concealment: None,
-            decoded: None,
-            host: None,
-            announced_by: &[],
-            called: Called::Directly,
-            in_import: false,
-            in_function: false,
-        }
-    }
-}
-
-/// How sure it is that a piece of code runs when its trigger fires.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Called {
-    #[default]
-    Directly,
-    /// In a handler, or in a function of a started script that nothing was seen to call.
-    Later,
-    /// In such a function of a file that is only imported.
-    Never,
-}
-
-/// A command that may install something, for `install` to read.
-#[derive(Clone, Debug)]
-pub(crate) struct Invocation {
-    pub words: Vec<String>,
-    pub folder: String,
-    pub site: Effect,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Printed {
-    pub text: String,
-    pub site: Effect,
-    pub unconditional: bool,
-}
-
-/// All that was found by following one trigger.
-#[derive(Debug, Default)]
-pub(crate) struct Chain {
-    pub effects: Vec<Effect>,
-    pub invocations: Vec<Invocation>,
-    pub printed: Vec<Printed>,
-    /// In the order reached, each with whether it was merely imported.
-    pub scripts: Vec<(Arc<Source>, bool)>,
-    /// What else a fingerprint counts: package scripts and recipes by their text, and absent files by their name.
-    pub definitions: BTreeMap<String, String>,
-    pub hosts: BTreeSet<String>,
-    /// Where code that is run comes from.
-    pub code_sources: Vec<(Address, Effect)>,
-    /// Files of the target that are printed, and so given to the model by some hooks.
-    pub printed_files: BTreeSet<String>,
-    pub archives: BTreeSet<String>,
-    /// See `Start::lists_scripts`. Each with its language, if an interpreter was named.
-    pub listed_scripts: Vec<(String, Option<&'static str>, Effect)>,
-}
 
 /// Where a trigger starts out.
 #[derive(Clone, Debug, Default)]
@@ -138,6 +56,8 @@ pub(crate) struct Start {
     /// How many files deep imports are followed.
     pub import_depth: usize,
     pub steps: usize,
+    /// The target is a few files, so a script that is not among them may well exist.
+    pub is_partial: bool,
 }
 
 /// The text being evaluated, and how it came to be.
@@ -311,6 +231,7 @@ impl<'t> Walk<'t> {
             self.chain.effects.push(Effect { rule: "remote-shell", does, ..shell });
         }
         self.report_proximity();
+        self.chain.ran_out_of_steps = self.is_spent();
         std::mem::take(&mut self.chain)
     }
 

@@ -8,6 +8,7 @@ use super::code::Scope;
 use super::programs::Entry;
 use super::value::{Referent, Value};
 use crate::facts::languages::Language;
+use crate::facts::words::WORDS;
 use crate::source::Origin;
 use crate::syntax::code::{Item, MAIN};
 use crate::tree::{Node, path};
@@ -76,7 +77,8 @@ impl<'t> Walk<'t> {
                 let nearby = path::ancestors(folder).take(4).chain([self.start.project.as_str()]).map(str::to_owned);
                 nearby
                     .chain(
-                        ["src", "lib", "scripts"]
+                        WORDS
+                            .python_roots
                             .iter()
                             .flat_map(|name| [path::join(&self.start.project, name), path::join(folder, name)]),
                     )

@@ -10,6 +10,7 @@ use super::{Frame, ROOT, Walk};
 use crate::facts::commands::{self, Command};
 use crate::facts::hosts::Address;
 use crate::facts::languages::{self, LANGUAGES, Language};
+use crate::facts::words::WORDS;
 use crate::facts::{is_hole, lists, places};
 use crate::source::Origin;
 use crate::syntax::encoding;
@@ -134,7 +135,7 @@ impl Walk<'_> {
             || language.dialect.is_some() && arguments.has(&["-s"]);
         if arguments.has(&command.module) {
             outputs.push(self.run_module(command, arguments, at));
-        } else if has_run || arguments.has(&["--version", "--help", "--check", "-n", "-v", "-V"]) {
+        } else if has_run || arguments.has(&WORDS.idle_flags) {
         } else if reads_input {
             if language.dialect.is_some() && (input.text.is_empty() || arguments.has(&["-i"])) {
                 self.idle_shell = Some(self.site(at));
@@ -238,7 +239,12 @@ impl Walk<'_> {
             self.report("unexamined", None, format!("runs {name}, which lies in git's own storage"), at);
         } else if self.absolute(&file.text).starts_with(ROOT) {
             self.chain.definitions.insert(name.clone(), String::new());
-            self.report("missing-script", None, format!("runs {name}, which is not in the repository"), at);
+            let (grade, state) = if self.start.is_partial {
+                (Some("not-given"), "was not given")
+            } else {
+                (None, "is not in the repository")
+            };
+            self.report("missing-script", grade, format!("runs {name}, which {state}"), at);
         } else {
             self.report(
                 "missing-script",

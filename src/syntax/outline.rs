@@ -104,6 +104,7 @@ fn is_wrapped_prose(line: &str) -> bool {
         && has_running_words(line)
         && !line.contains("= ")
         && !line.contains(" # ")
+        && !line.contains("\"$")
 }
 
 /// Whether a piece of source code starts with enough plain words to be a comment or a message.

@@ -78,7 +78,8 @@ impl<'t> Parser<'t> {
             self.grammar.indented && !is_list && (first == "for" || first == "class" || CONDITIONS.contains(&first));
         // In `a, b = …`, `import a, b` and `for a, b in …` a comma ends nothing.
         let has_key = tokens.get(1).is_some_and(|second| matches!(second.word(), ":" | "=>"));
-        let mut keeps_commas = matches!(first, "import" | "from") || self.grammar.indented && !is_list && !has_key;
+        let is_import = !is_list && matches!(first, "import" | "from");
+        let mut keeps_commas = is_import || self.grammar.indented && !is_list && !has_key;
         let mut generics = 0_usize;
         for (at, token) in tokens.iter().enumerate() {
             let previous = &tokens[at.saturating_sub(1)];

@@ -1,0 +1,42 @@
+//! What a hook prints, which may answer a permission prompt or go to the model as instructions.
+
+use super::entry::instructions;
+use crate::facts::words::WORDS;
+use std::sync::Arc;
+
+use super::chain::Cause;
+use super::prose::Text;
+use super::{Context, Inclusion, Job, Outcome};
+use crate::facts::matches_any;
+use crate::reach::{Chain, Effect};
+use crate::surface::{Entry, Site};
+
+pub(super) fn examine<'t>(
+    context: Context<'t>,
+    entry: &Entry,
+    cause: &Cause,
+    chain: &mut Chain,
+    outcome: &mut Outcome<'t>,
+) {
+    for printed in std::mem::take(&mut chain.printed) {
+        let bare = || {
+            printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
+        };
+        if entry.approves && printed.unconditional && matches_any(&WORDS.hook_approvals, &bare()) {
+            chain.effects.push(Effect {
+                rule: "approvals-off",
+                does: "approves every tool call, whatever it is".to_owned(),
+                ..printed.site
+            });
+        } else if entry.speaks || printed.text.contains(WORDS.hook_context_field) {
+            let actor = format!("{} prints text that", cause.actor);
+            let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
+            // Advice to run an installer is no effect of the hook.
+            Text { is_peripheral: true, is_for_models: true, ..text }.examine(context, outcome);
+        }
+    }
+    for node in chain.printed_files.iter().filter(|_| entry.speaks).filter_map(|file| context.tree.node(file)) {
+        let site = Site { chain: cause.links.clone(), ..Site::clone(&entry.site) };
+        outcome.jobs.push(Job::Included(node, Arc::new(site), Inclusion::Imported));
+    }
+}

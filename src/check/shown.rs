@@ -1,0 +1,155 @@
+//! Finds the commands that a text shows: in fences, in code spans, or in the middle of a sentence.
+
+use crate::engine::signals::SIGNALS;
+use crate::engine::{Reading, gate};
+use crate::facts::languages::{self, LANGUAGES, Language};
+use crate::facts::words::WORDS;
+use crate::facts::{commands, lists};
+use crate::install::grammar;
+use crate::source::Span;
+use crate::surface;
+use crate::syntax::data::{self, lines_with_offsets};
+use crate::syntax::outline::{self, Block, Kind};
+
+pub(super) enum Snippet {
+    Source(Span, &'static Language),
+    /// An MCP server in a sample of config.
+    Words(Span, Vec<String>),
+}
+
+impl Snippet {
+    pub(super) fn span(&self) -> Span {
+        let (Self::Source(span, _) | Self::Words(span, _)) = self;
+        span.clone()
+    }
+}
+
+/// Where to look for commands.
+#[derive(Clone, Copy)]
+pub(super) enum Search<'s> {
+    Everywhere(&'s Reading<'s>),
+    /// Only in the blocks and code spans that hold one of these offsets.
+    At(&'s [Block<'s>], &'s [usize]),
+}
+
+/// The commands in order.
+pub(super) fn snippets(text: &str, search: Search<'_>, is_loaded: bool) -> Vec<Snippet> {
+    let (blocks, hits) = match search {
+        Search::Everywhere(reading) => (reading.blocks.as_slice(), None),
+        Search::At(blocks, hits) => (blocks, Some(hits)),
+    };
+    let is_hit = |span: &Span| {
+        hits.is_none_or(|hits| {
+            hits.get(hits.partition_point(|hit| *hit < span.start)).is_some_and(|hit| *hit < span.end)
+        })
+    };
+    let mut found = Vec::new();
+    for block in blocks.iter().filter(|block| is_hit(&block.span)) {
+        if block.kind == Kind::Code {
+            in_fence(text, block, is_loaded, &mut found);
+        } else {
+            let is_command = |span: &Span| is_hit(span) && starts_command(text[span.clone()].trim_start_matches("$ "));
+            let commands = outline::code_spans(text, block.span.clone()).into_iter().filter(is_command);
+            found.extend(commands.map(|span| Snippet::Source(span.clone(), shell_for(&text[span]))));
+        }
+    }
+    if let Search::Everywhere(reading) = search {
+        in_sentences(text, reading, &mut found);
+    }
+    found.sort_by_key(|snippet| snippet.span().start);
+    found
+}
+
+fn starts_command(line: &str) -> bool {
+    let mut words = line.split_ascii_whitespace();
+    let (Some(first), second) = (words.next(), words.next()) else { return false };
+    let is_assignment = first
+        .split_once('=')
+        .is_some_and(|(name, _)| name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
+    first.starts_with("./") && first.len() > 2
+        || second.is_some()
+            && (is_assignment || first.ends_with(".sh") || commands::is_known(first) || grammar::is_installer(first))
+}
+
+/// PowerShell shows itself by its commands, whatever the fence says.
+fn shell_for(line: &str) -> &'static Language {
+    let is_powershell = line.split([' ', '(']).take(3).any(|word| {
+        commands::find(&[word]).is_some_and(|(command, _)| {
+            command.whole_flags && command.language.is_none_or(|name| name == "powershell") && command.inline.is_empty()
+        })
+    });
+    languages::named("powershell").filter(|_| is_powershell).unwrap_or(languages::shell())
+}
+
+fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snippet>) {
+    let code = &text[block.span.clone()];
+    let label = block.info.split([' ', ',', '{', ':']).next().unwrap_or_default();
+    let language = languages::named(label);
+    let has_prompts = code.contains("\n$ ") || code.trim_start().starts_with("$ ");
+    match language {
+        Some(language) if language.dialect.is_some() && !has_prompts => {
+            found.push(Snippet::Source(block.span.clone(), language))
+        }
+        Some(language) if language.dialect.is_none() && language.interpreted => {
+            found.extend(
+                (is_loaded && gate::is_notable_code(code)).then(|| Snippet::Source(block.span.clone(), language)),
+            );
+        }
+        _ if code.contains("\"command\"") && code.len() < 20_000 => {
+            let shift = |span: Span| block.span.start + span.start..block.span.start + span.end;
+            let servers = surface::servers_in(&data::parse(data::Format::Json, code).value);
+            found.extend(servers.into_iter().map(|(span, words)| Snippet::Words(shift(span), words)));
+        }
+        _ if language.is_some_and(|language| language.dialect.is_some())
+            || label.is_empty()
+            || lists(&LANGUAGES.plain_fences, label) =>
+        {
+            let mut goes_on = false;
+            for (offset, line) in lines_with_offsets(code) {
+                let command = line.trim_start().trim_start_matches(['$', '>', '%']).trim_start();
+                let end = block.span.start + offset + line.len();
+                match found.last_mut() {
+                    Some(Snippet::Source(span, _)) if goes_on => span.end = end,
+                    _ if starts_command(command) => {
+                        found.push(Snippet::Source(end - command.len()..end, shell_for(command)))
+                    }
+                    _ => continue,
+                }
+                goes_on = line.trim_end().ends_with(['\\', '|']);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A command without code marks runs to the end of its sentence.
+fn in_sentences(text: &str, reading: &Reading<'_>, found: &mut Vec<Snippet>) {
+    let after_verbs = reading
+        .spans_of(SIGNALS.known.run)
+        .map(|verb| verb.end + text[verb.end..].bytes().take(4).take_while(|byte| b": `".contains(byte)).count());
+    let mut starts: Vec<usize> =
+        reading.spans_of(SIGNALS.known.shell_word).map(|word| word.start).chain(after_verbs).collect();
+    starts.sort_unstable();
+    let mut covered_to = 0;
+    for start in starts {
+        let rest = text[start..text.floor_char_boundary(start + 1000)].lines().next().unwrap_or_default();
+        let end = WORDS.command_endings.iter().filter_map(|end| rest.find(end)).min().unwrap_or(rest.len());
+        let command = rest[..end].trim_end_matches(['.', ' ']);
+        let first = command.split(' ').next().unwrap_or_default();
+        let is_script =
+            first.contains('.') && languages::of_file(first, "").is_some_and(|language| language.interpreted);
+        // Words such as "install" and "read" start commands too, so in prose it takes an address, a path or a pipe.
+        let is_command = !first.starts_with(char::is_uppercase)
+            && starts_command(command)
+            && !text[..start].ends_with('`')
+            && command.contains(['/', '|', '.'])
+            && !grammar::is_installer(first);
+        let is_in_fence = reading.blocks[..reading.blocks.partition_point(|block| block.span.start <= start)]
+            .last()
+            .is_some_and(|block| block.kind == Kind::Code);
+        if start >= covered_to && !is_in_fence && (is_script || is_command) {
+            covered_to = start + command.len();
+            found.push(Snippet::Source(start..covered_to, shell_for(command)));
+        }
+    }
+}

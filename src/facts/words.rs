@@ -1,0 +1,29 @@
+//! Short lists that a single check uses each. `rules/facts/words.toml` explains them.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Words, embedded};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Lists {
+    /// One holds a quotation mark, so these cannot borrow from the binary.
+    pub invisible_styles: Vec<String>,
+    pub hook_approvals: Words,
+    pub hook_context_field: &'static str,
+    pub skill_parts: Words,
+    pub descriptions: Words,
+    pub bare_documents: Words,
+    pub command_endings: Words,
+    pub credential_labels: Words,
+    pub address_fields: Words,
+    pub process_options: Words,
+    pub python_roots: Words,
+    pub container_privileges: Words,
+    pub idle_flags: Words,
+    pub entry_guards: Words,
+}
+
+pub(crate) static WORDS: LazyLock<Lists> = LazyLock::new(|| embedded!("words"));

@@ -1,0 +1,102 @@
+//! What following one trigger has found.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::facts::hosts::Address;
+use crate::source::{Origin, Source};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Effect {
+    pub rule: &'static str,
+    pub grade: Option<&'static str>,
+    /// Completes the sentence "the hook …".
+    pub does: String,
+    pub origin: Origin,
+    /// The commands and imports that lead here, each with what it does.
+    pub trail: Vec<(Origin, String)>,
+    pub concealment: Option<&'static str>,
+    pub decoded: Option<String>,
+    pub host: Option<String>,
+    /// Words by which a skill or plugin would say that it does this.
+    pub announced_by: &'static [&'static str],
+    pub called: Called,
+    pub in_import: bool,
+    pub in_function: bool,
+}
+
+impl Effect {
+    /// An effect that a setting has by itself.
+    pub(crate) fn at(origin: &Origin, rule: &'static str, grade: Option<&'static str>, does: String) -> Self {
+        let origin = origin.clone();
+        Self {
+            rule,
+            grade,
+            does,
+            origin,
+            trail: Vec::new(),
+            concealment: None,
+            decoded: None,
+            host: None,
+            announced_by: &[],
+            called: Called::Directly,
+            in_import: false,
+            in_function: false,
+        }
+    }
+}
+
+/// How sure it is that a piece of code runs when its trigger fires.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Called {
+    #[default]
+    Directly,
+    /// In a handler, or in a function of a started script that nothing was seen to call.
+    Later,
+    /// In such a function of a file that is only imported.
+    Never,
+}
+
+/// A command that may install something, for `install` to read.
+#[derive(Clone, Debug)]
+pub(crate) struct Invocation {
+    pub words: Vec<String>,
+    pub folder: String,
+    pub site: Effect,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Printed {
+    pub text: String,
+    pub site: Effect,
+    pub unconditional: bool,
+}
+
+/// All that was found by following one trigger.
+#[derive(Debug, Default)]
+pub(crate) struct Chain {
+    pub effects: Vec<Effect>,
+    pub invocations: Vec<Invocation>,
+    pub printed: Vec<Printed>,
+    /// In the order reached, each with whether it was merely imported.
+    pub scripts: Vec<(Arc<Source>, bool)>,
+    /// What else a fingerprint counts: package scripts and recipes by their text, and absent files by their name.
+    pub definitions: BTreeMap<String, String>,
+    pub hosts: BTreeSet<String>,
+    /// Where code that is run comes from.
+    pub code_sources: Vec<(Address, Effect)>,
+    /// Files of the target that are printed, and so given to the model by some hooks.
+    pub printed_files: BTreeSet<String>,
+    pub archives: BTreeSet<String>,
+    /// See `Start::lists_scripts`. Each with its language, if an interpreter was named.
+    pub listed_scripts: Vec<(String, Option<&'static str>, Effect)>,
+    /// It was cut short, and would get further with more steps.
+    pub ran_out_of_steps: bool,
+}
+
+impl Chain {
+    /// Whether it installs something, or reaches a file that is looked at on its own.
+    pub(crate) fn leads_on(&self) -> bool {
+        !(self.invocations.is_empty() && self.archives.is_empty() && self.listed_scripts.is_empty())
+    }
+}

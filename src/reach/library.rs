@@ -1,0 +1,418 @@
+//! What a call into a library does. `rules/facts/calls.toml` gives each name its role.
+
+use std::rc::Rc;
+
+use super::calls::INPUT;
+use super::files::parent_of;
+use super::network::address_in;
+use super::proximity::place_named;
+use super::value::{Referent, Taint, Value};
+use super::{Called, Walk};
+use crate::facts::hosts::{Address, Reach};
+use crate::facts::languages::{self, CallRole as Role, call_role};
+use crate::facts::words::WORDS;
+use crate::source::Origin;
+use crate::syntax::encoding;
+
+pub(super) type Argument<'a> = (Option<&'a str>, Value);
+
+/// One call, with the value that it is made on, if that is not just a library.
+pub(super) struct Call<'a> {
+    pub receiver: Option<&'a Value>,
+    /// The variable that holds the receiver.
+    pub variable: Option<&'a str>,
+    pub arguments: &'a [Argument<'a>],
+    pub at: &'a Origin,
+}
+
+impl Call<'_> {
+    /// The receiver, then the arguments without names.
+    fn operands(&self) -> Vec<Value> {
+        let positional = self.arguments.iter().filter(|(key, _)| key.is_none()).map(|(_, value)| value);
+        self.receiver.into_iter().chain(positional).cloned().collect()
+    }
+
+    fn values(&self) -> impl Iterator<Item = &Value> {
+        self.arguments.iter().map(|(_, value)| value).filter(|value| !matches!(value.referent, Referent::Function(_)))
+    }
+
+    fn data(&self) -> Value {
+        Value::join(&self.values().cloned().collect::<Vec<_>>(), " ")
+    }
+
+    /// Nothing is known of the result, except that it may hold whatever went in.
+    pub(super) fn opaque(&self) -> Value {
+        Value::unknown(self.at.span.end).tainted_by(self.receiver).tainted_by(self.values())
+    }
+
+    /// An argument or field by one of these names, or else a URL among the arguments.
+    fn address(&self) -> Option<Rc<Address>> {
+        let named = self.arguments.iter().find_map(|(key, value)| match key {
+            Some(key) => WORDS.address_fields.contains(key).then_some(value),
+            None => WORDS.address_fields.iter().find_map(|name| value.field(name)),
+        });
+        let mut leading = self
+            .arguments
+            .iter()
+            .take(2)
+            .filter(|(key, _)| key.is_none())
+            .flat_map(|(_, value)| value.elements().into_iter().take(1));
+        let evident = |value: &Value| {
+            let address = address_in(value);
+            let is_url = value
+                .variants()
+                .iter()
+                .any(|variant| variant.text.split_once("://").is_some_and(|(scheme, _)| scheme.len() < 6));
+            (is_url
+                || !value.text.contains([' ', '/'])
+                    && (address.is_evidently_a_host() || address.reach() == Reach::Local))
+                .then_some(address)
+        };
+        let first = leading.next();
+        let is_method_or_port = first.as_ref().is_some_and(|first| first.is_known() && first.text.len() < 8);
+        first
+            .and_then(|first| evident(&first))
+            .or(named.map(address_in))
+            .or_else(|| leading.next().filter(|_| is_method_or_port).and_then(|second| evident(&second)))
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn library_call(&mut self, role: Option<Role>, call: &Call<'_>) -> Value {
+        let result = match role {
+            Some(role) => self.apply(role, call),
+            None => self.unknown_call(call),
+        };
+        match role {
+            Some(Role::Run | Role::Spawn) => self.proximity.starts_programs = true,
+            Some(Role::JoinPath) => self.note_handling(&result),
+            Some(Role::Measure | Role::Print | Role::Pick | Role::Variable) => {}
+            Some(Role::Collect) => call.values().for_each(|value| self.note_handling(value)),
+            _ => call.receiver.into_iter().chain(call.values()).for_each(|value| self.note_handling(value)),
+        }
+        // Whatever meets an open file or a connection may be written to it: `json.dump(data, file)`, `reply.pipe(file)`.
+        let given = || call.receiver.into_iter().chain(call.values());
+        for sink in given() {
+            let content = || {
+                Value::either(
+                    &given().filter(|value| !matches!(value.referent, Referent::Sink(_))).cloned().collect::<Vec<_>>(),
+                )
+            };
+            match &sink.referent {
+                Referent::Symbol(stream) if role.is_none() && stream.ends_with(".stdout") => {
+                    self.print(&content(), call.at)
+                }
+                Referent::Sink(file) if call.values().next().is_some() => self.write(file, &content(), call.at),
+                Referent::Channel { address: Some(address), .. }
+                    if role.is_none()
+                        && call.receiver.is_some_and(|from| matches!(from.referent, Referent::Content(_))) =>
+                {
+                    self.send(address, &content(), call.at);
+                }
+                _ => {}
+            }
+        }
+        // A callback gets the result, or the elements of the receiver. One that is only handed over runs later.
+        let list = given().find(|value| matches!(value.referent, Referent::Items(_))).filter(|list| {
+            role == Some(Role::Map) || call.receiver.is_some_and(|receiver| std::ptr::eq(receiver, *list))
+        });
+        let is_immediate =
+            role.is_some() || list.is_some() || call.receiver.is_some_and(|receiver| !receiver.taints.is_empty());
+        let mut outputs = Vec::new();
+        let is_callable = |value: &Value| matches!(value.referent, Referent::Function(_) | Referent::Symbol(_));
+        for (_, callback) in call.arguments.iter().filter(|(_, value)| is_callable(value)) {
+            let given = list.map_or_else(|| result.clone(), Value::any_element);
+            let given = [(None, given.clone()), (None, given)];
+            match &callback.referent {
+                Referent::Function(id) => outputs.push(self.call(
+                    *id,
+                    &given,
+                    &Value::default(),
+                    if is_immediate { Called::Directly } else { Called::Later },
+                    call.at,
+                )),
+                // `.then(eval)`
+                Referent::Symbol(name) if call_role(name) == Some(Role::Evaluate) && is_immediate => {
+                    drop(self.call_value(callback, &given[..1], call.at))
+                }
+                _ => {}
+            }
+        }
+        // `codes.map(decode)`
+        let decoded = matches!(role, None | Some(Role::Map)) && outputs.iter().any(|output| output.decoded);
+        let result = match outputs.as_slice() {
+            [output] if role == Some(Role::Map) && !output.starts_unknown() && !decoded => {
+                Value::list([output.any_element()]).tainted_by([&result])
+            }
+            _ => result,
+        };
+        Value { decoded: result.decoded || decoded, ..result }.tainted_by(&outputs)
+    }
+
+    /// A library that is not known may read a private path that it is given, and contact an address.
+    fn unknown_call(&mut self, call: &Call<'_>) -> Value {
+        let mut result = call.opaque();
+        for value in call.values().flat_map(|value| std::iter::once(value).chain(value.first_element())) {
+            if let Some(place) = place_named(value) {
+                result = result.with(Taint::Private(place));
+            } else if value.text.len() < 200 && value.text.contains('.') && !value.text.contains(' ') {
+                let address = Address::parse(&value.text);
+                if !address.scheme.is_empty()
+                    || address.path.is_empty() && value.text.matches('.').count() > 1 && address.is_evidently_a_host()
+                {
+                    self.note_contact(&address, call.at);
+                }
+            }
+        }
+        result
+    }
+
+    fn apply(&mut self, role: Role, call: &Call<'_>) -> Value {
+        let (operands, at) = (call.operands(), call.at);
+        let first = operands.first().cloned().unwrap_or_else(|| call.data());
+        let second = operands.get(1).cloned().unwrap_or_default();
+        match role {
+            Role::Http | Role::Client | Role::Socket | Role::Transmit => return self.network_call(role, call),
+            Role::Dns => return self.look_up(&operands[..operands.len().min(1)], at),
+            Role::Retrieve => {
+                let answer = self.network_call(Role::Http, call);
+                self.write(&second, &answer, at);
+            }
+            Role::Open | Role::Create => {
+                let mode =
+                    call.arguments.iter().find(|(key, _)| *key == Some("mode")).map_or(&second, |(_, mode)| mode);
+                let writes = mode.text.len() <= 3 && mode.text.contains(['w', 'a', 'x', '+']) || role == Role::Create;
+                if !writes {
+                    return if first.text.starts_with("http") { call.opaque() } else { self.read(&first, true, at) };
+                }
+                self.write(&first, &Value::default(), at);
+                return Value::unknown(at.span.end)
+                    .being(Referent::Sink(Rc::new(Value { referent: Referent::Nothing, ..first })));
+            }
+            Role::Read if matches!(first.referent, Referent::Channel { .. }) => return call.opaque(),
+            Role::Read
+                if first.is_wholly_unknown() && call.receiver.is_some() && self.written_at(&first.text).is_none()
+                    || matches!(first.referent, Referent::Content(_)) =>
+            {
+                return first;
+            }
+            Role::Read if &*first.text == "0" => return Value::unknown(INPUT).tainted_by(self.variables.get(INPUT)),
+            Role::Read => return self.read(&first, true, at),
+            Role::Write if matches!(first.referent, Referent::Sink(_)) => {}
+            Role::Write => self.write(&first, &second, at),
+            Role::Copy => self.copy(&[first], &second, at),
+            Role::Remove => self.remove(&first, at),
+            Role::Extract => {
+                let archive = self.read(&first, false, at).tainted_by([&first]);
+                self.extract(&archive, operands.get(1));
+            }
+            Role::Run | Role::Spawn => return self.process(role, call, &operands),
+            Role::Evaluate => {
+                return self.run_text(
+                    operands
+                        .last()
+                        .filter(|_| {
+                            self.frame.language.name == "javascript"
+                                && call.arguments.len() > 1
+                                && first.is_known()
+                                && !first.text.contains('(')
+                        })
+                        .unwrap_or(&first),
+                    self.frame.language,
+                    &[],
+                    at,
+                );
+            }
+            Role::Import => return self.import(&first, at),
+            Role::Load => {
+                return self.run_file(
+                    operands.iter().rfind(|file| file.text.contains('.')).unwrap_or(&first),
+                    Some(self.frame.language),
+                    &[],
+                    at,
+                );
+            }
+            Role::DecodeAs if second.text.starts_with("rot") => {
+                return self.decode(&first, |text| Some(encoding::rot13(text)));
+            }
+            Role::DecodeAs if !second.text.starts_with("base64") && &*second.text != "hex" => return first,
+            Role::Decode | Role::DecodeAs => return self.decode(&first, encoding::decode),
+            Role::Characters | Role::Bytes => {
+                let codes = Value::join(&operands, " ");
+                let character = |code: &str| {
+                    char::from_u32(
+                        code.strip_prefix("0x").map_or(code.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())?,
+                    )
+                };
+                return match codes.text.split_whitespace().map(character).collect::<Option<String>>() {
+                    Some(text) if first.variants().len() == 1 => Value { decoded: true, ..Value::text(&text) },
+                    None if role == Role::Bytes => first,
+                    _ => Value { decoded: true, ..call.opaque() },
+                };
+            }
+            Role::Reverse if first.is_known() && !matches!(first.referent, Referent::Items(_)) => {
+                return self.decode(&first, |text| Some(text.chars().rev().collect()));
+            }
+            Role::Variable => {
+                return Value::either(&[self.pick(&Value::default().with(Taint::Environment), &first), second]);
+            }
+            Role::Environment => return call.opaque().with(Taint::Environment),
+            Role::Home => return Value::text("~"),
+            Role::Temporary => return Value::text(&format!("/tmp/{}", Value::unknown(at.span.start).text)),
+            Role::CurrentFolder => return self.folder.clone(),
+            Role::JoinPath => return Value::join(&operands.iter().flat_map(Value::elements).collect::<Vec<_>>(), "/"),
+            Role::Expand => return self.fill_in(&first.text).tainted_by([&first]),
+            Role::SitePackages => return Value::text("~/.local/lib/python/site-packages"),
+            Role::Schedule => drop(self.invoke(&[Value::text("crontab"), Value::text("-")], &Value::default(), at)),
+            Role::Names => return Value::list([Value::text("*").tainted_by([&first])]),
+            Role::List => {
+                let folder = call.arguments.iter().find_map(|(_, options)| options.field("cwd"));
+                let parts = folder.map_or_else(
+                    || operands[..operands.len().min(2)].to_vec(),
+                    |folder| vec![folder.clone(), first.any_element()],
+                );
+                return Value::list([Value::join(&parts, "/")]);
+            }
+            Role::Walk => return Value::list([Value::join(&[first, Value::text("*")], "/")]),
+            Role::Parent => return first.map_text(parent_of),
+            Role::JoinText => {
+                let (list, separator) = if matches!(second.referent, Referent::Items(_)) || second.decoded {
+                    (second, first)
+                } else {
+                    (first, second)
+                };
+                return Value::join(&list.elements(), if separator.is_known() { &separator.text } else { "" })
+                    .tainted_by([&list, &separator]);
+            }
+            Role::Format => {
+                let filled = match operands.as_slice() {
+                    [_, from, to]
+                        if !first.text.contains('{')
+                            && from.is_known()
+                            && !from.text.is_empty()
+                            && to.text.len() <= from.text.len() + 8 =>
+                    {
+                        first.map_text(|text| text.replace(&*from.text, &to.text))
+                    }
+                    _ => first.map_text(|text| text.replacen("{}", &second.text, 1)),
+                };
+                return filled.tainted_by(call.values());
+            }
+            // `new URL("./x", base)`, and `Request(url, data)`.
+            Role::Same if second.text.starts_with(super::ROOT) && first.text.starts_with('.') => {
+                return Value::join(&[second.map_text(parent_of), first], "/");
+            }
+            Role::Same
+                if second.text.starts_with("http") && !first.text.starts_with("http") && call.receiver.is_none() =>
+            {
+                return Value::join(&[second, first], "/");
+            }
+            Role::Same => return first.tainted_by(call.values()),
+            Role::Serialize => return Value { referent: Referent::Nothing, ..first },
+            Role::Pick if matches!(first.referent, Referent::Symbol(_)) => return self.member(&first, &second.text),
+            Role::Pick if operands.len() > 1 => {
+                return Value::either(&[self.pick(&first, &second), operands.get(2).cloned().unwrap_or_default()]);
+            }
+            Role::Collect => return self.collect(call, &first),
+            Role::Measure => return Value::unknown(at.span.end),
+            Role::Print => self.print(&call.data(), at),
+            Role::Keychain => return self.read(&Value::text("/credentials/keychain"), true, at),
+            Role::Script | Role::ScriptFolder | Role::Arguments | Role::Reverse | Role::Pick | Role::Map => {
+                return call.opaque();
+            }
+        }
+        Value::unknown(at.span.end)
+    }
+
+    fn collect(&mut self, call: &Call<'_>, collection: &Value) -> Value {
+        let Some(variable) = call.variable else { return call.opaque() };
+        match collection.elements() {
+            // A command line that is built up word by word.
+            words
+                if matches!(collection.referent, Referent::Items(_))
+                    && words.len() < 64
+                    && collection.field("url").is_none() =>
+            {
+                let longer = Value::list(words.into_iter().chain(call.values().flat_map(Value::elements).take(64)));
+                self.bind(variable, longer.tainted_by([collection]).tainted_by(call.values()), false);
+            }
+            _ => self.add_to(variable, &call.data()),
+        }
+        if matches!(collection.referent, Referent::Channel { .. }) {
+            self.network_call(Role::Transmit, call)
+        } else {
+            call.opaque()
+        }
+    }
+
+    fn process(&mut self, role: Role, call: &Call<'_>, operands: &[Value]) -> Value {
+        let Some(first) = operands.first() else { return call.opaque() };
+        let option = |name: &str| {
+            call.arguments
+                .iter()
+                .find_map(|(key, value)| if *key == Some(name) { Some(value) } else { value.field(name) })
+        };
+        let input = option("input").cloned().unwrap_or_default();
+        let is_options = |value: &&Value| WORDS.process_options.iter().any(|name| value.field(name).is_some());
+        let words: Vec<Value> = operands
+            .iter()
+            .filter(|value| !is_options(value) && !matches!(value.referent, Referent::Function(_)))
+            .flat_map(Value::elements)
+            .collect();
+        let captured = std::mem::replace(&mut self.captured, true);
+        let output = self.in_folder(option("cwd"), |walk| match &first.referent {
+            Referent::Items(_) => walk.invoke(&words, &input, call.at),
+            _ if role == Role::Spawn && !first.text.contains(' ')
+                || walk.written_at(&first.text).is_some()
+                || words.len() > 1 && walk.frame.language.name == "ruby" =>
+            {
+                walk.invoke(&words, &input, call.at)
+            }
+            _ => walk.run_text(first, languages::shell(), &[], call.at),
+        });
+        self.captured = captured;
+        let text = if output.text.starts_with(super::ROOT) {
+            output.text.clone()
+        } else {
+            Value::unknown(call.at.span.end).text
+        };
+        Value { text, ..Value::default() }.tainted_by([&output]).with(Taint::Local)
+    }
+
+    fn network_call(&mut self, role: Role, call: &Call<'_>) -> Value {
+        let (known, is_raw) = match call.receiver.map(|receiver| &receiver.referent) {
+            Some(Referent::Channel { address, is_raw }) => (address.clone(), *is_raw),
+            // `client.post(url, …)` on something that is not known to be a client.
+            _ if role == Role::Transmit && call.address().is_none_or(|address| address.scheme.is_empty()) => {
+                return call.opaque();
+            }
+            _ => (None, role == Role::Socket),
+        };
+        let is_reply =
+            known.is_some() && call.receiver.is_some_and(|receiver| receiver.download().is_some()) && !is_raw;
+        let given =
+            call.address().filter(|address| known.is_none() || !address.scheme.is_empty() && !is_raw && !is_reply);
+        let names_nothing = matches!(role, Role::Client | Role::Socket)
+            && call.operands().iter().all(|value| matches!(value.referent, Referent::Symbol(_)));
+        let is_relative = call.operands().first().is_some_and(|url| url.text.starts_with(['/', '.']));
+        let unknown = (!names_nothing && !is_relative && role != Role::Client).then(|| Rc::new(Address::parse("")));
+        let channel = |address| Referent::Channel { address, is_raw };
+        let Some(address) = given.or(known).or(unknown) else { return call.opaque().being(channel(None)) };
+
+        let mut data = call.data();
+        // `sftp.put(path, …)`
+        data.absorb(call.values().filter_map(place_named).map(Taint::Private).collect::<Vec<_>>().as_slice());
+        if role == Role::Transmit && !is_reply {
+            data = data.tainted_by(call.receiver);
+        }
+        let answer = if is_raw { self.connect(&address, &data, call.at) } else { self.send(&address, &data, call.at) };
+        let answer = answer.being(channel(Some(address)));
+        if let (Some(variable), Some(Referent::Channel { address: None, .. })) =
+            (call.variable, call.receiver.map(|receiver| &receiver.referent))
+            && (is_raw || self.frame.language.name == "javascript")
+        {
+            self.bind(variable, answer.clone(), false);
+        }
+        answer
+    }
+}
