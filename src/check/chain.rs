@@ -123,7 +123,7 @@ impl Cause {
         let words: Vec<&str> = invocation.words.iter().map(String::as_str).collect();
         let request = grammar::parse(&words, self.exposure.is_automatic());
         let site = &invocation.site;
-        for (rule, grade, does, address) in sources::of_request(&request) {
+        for ((rule, grade, does), address) in sources::of_request(&request) {
             self.observe_address(Effect { rule, grade, does, ..site.clone() }, address, outcome);
         }
         if let Some(registry) = &request.registry {

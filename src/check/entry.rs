@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::chain::{Cause, description};
 use super::prose::Text;
 use super::reached::Reached;
-use super::{Context, Job, Outcome, printed, secrets, servers, values};
+use super::{Context, Job, Outcome, printed, secrets, servers, values, variables};
 use crate::engine::signals::SIGNALS;
 use crate::engine::{Layout, glance};
 use crate::facts::languages;
@@ -88,7 +88,7 @@ pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, outcome: &mut Out
                 .observations
                 .push(Observation { subject: entry.identity.clone(), ..cause_of(entry).observation(&effect) });
         }
-        Action::Variable { name, value } => values::variable(context, entry, name, value, outcome),
+        Action::Variable { name, value } => variables::examine(context, entry, name, value, outcome),
         Action::Value(value) => values::examine(context, entry, value, outcome),
         Action::ContainerOptions(options) => values::container(context, entry, options, outcome),
     }

@@ -19,6 +19,7 @@ mod shown;
 mod snippets;
 mod sweep;
 mod values;
+mod variables;
 
 use std::sync::Arc;
 

@@ -2,16 +2,15 @@
 
 use ignore::gitignore::GitignoreBuilder;
 
+use crate::facts::words::WORDS;
 use crate::judge::policy;
 use crate::observation::{Exposure, Observation};
 use crate::source::Place;
 use crate::surface::CATALOG;
 use crate::tree::Tree;
 
-const LOCATIONS: [&str; 4] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
-
 pub(crate) fn unowned(tree: &Tree) -> Option<Observation> {
-    let source = tree.source(LOCATIONS.iter().find_map(|location| tree.file(location))?).ok()?;
+    let source = tree.source(WORDS.codeowners_files.iter().find_map(|location| tree.file(location))?).ok()?;
     let lines = || {
         source
             .text

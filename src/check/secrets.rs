@@ -2,13 +2,15 @@
 
 use super::files::is_document;
 use super::{Context, Outcome};
-use crate::engine::Rules;
+use crate::engine::signals::SIGNALS;
+use crate::engine::{Rules, glance};
 use crate::facts::credentials::{self, CREDENTIALS};
 use crate::facts::hosts::Address;
 use crate::observation::{Exposure, Observation};
 use crate::source::digest;
 use crate::source::{Origin, Span};
 use crate::surface::{CATALOG, Entry};
+use crate::tree::path;
 
 const RULE: &str = "secret-in-agent-file";
 
@@ -60,8 +62,9 @@ fn observe(rule: &'static str, origin: &Origin, exposure: Exposure, message: Str
 /// Runs the pattern rules over a whole file.
 pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, outcome: &mut Outcome<'_>) {
     let (text, path) = (&file.source.text, &file.source.path);
-    // A skill's reference pages show what a service answers, with credentials that are made up to look real.
-    let is_reference = is_document(path) && CATALOG.of_path(path).is_none() && &**path != super::STANDARD_INPUT;
+    // A skill's reference pages and tests show what a service answers, with credentials that are made up to look real.
+    let is_page = is_document(path) && CATALOG.of_path(path).is_none() && &**path != super::STANDARD_INPUT;
+    let is_reference = is_page || glance(path::name(path)).has(SIGNALS.known.example);
     let grade = (exposure == Exposure::Loaded && is_reference).then_some("reference");
     let found = context
         .rules

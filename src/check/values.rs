@@ -1,15 +1,14 @@
-//! Settings whose meaning depends on their value: variables, addresses, paths and packages.
+//! Settings whose meaning depends on their value: addresses, paths and packages.
 
 use std::sync::Arc;
 
 use super::entry::{cause_of, follow, start, walk_from};
-use super::{Context, Inclusion, Job, Outcome, grants, secrets};
+use super::{Context, Inclusion, Job, Outcome, grants};
 use crate::facts::credentials::{self, Fit};
 use crate::facts::hosts::{self, Address, HOSTS};
-use crate::facts::variables::{self, Role, VARIABLES};
-use crate::facts::{has_hole, lists, places};
+use crate::facts::places;
 use crate::install::{Redirect, Target, grammar, sources};
-use crate::observation::{Exposure, Observation};
+use crate::observation::Observation;
 use crate::reach::{Effect, Invocation, container_escape};
 use crate::source::brief;
 use crate::surface::{CATALOG, Entry, Form, Launch, Shape, Site, Surface};
@@ -70,7 +69,7 @@ pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, value: &str, outc
     }
 }
 
-fn endpoint<'t>(context: Context<'t>, entry: &Entry, url: &str, outcome: &mut Outcome<'t>) {
+pub(super) fn endpoint<'t>(context: Context<'t>, entry: &Entry, url: &str, outcome: &mut Outcome<'t>) {
     let address = Address::parse(&walk_from(context, entry).expand(url));
     if address.is_remote() && !hosts::is_under(&address.host, &HOSTS.model_vendors) {
         let effect = Effect::at(
@@ -83,7 +82,7 @@ fn endpoint<'t>(context: Context<'t>, entry: &Entry, url: &str, outcome: &mut Ou
     }
 }
 
-fn registry(entry: &Entry, url: &str, installer: &str, outcome: &mut Outcome<'_>) {
+pub(super) fn registry(entry: &Entry, url: &str, installer: &str, outcome: &mut Outcome<'_>) {
     let Some(address) = Address::find(url) else { return };
     let ecosystem = grammar::ecosystem_of(if installer.is_empty() { &entry.name } else { installer });
     if sources::is_default_registry(&address) {
@@ -142,9 +141,15 @@ fn outside(entry: &Entry, file: &str, verb: &str, outcome: &mut Outcome<'_>) {
 }
 
 /// A setting that makes a file, or all in a folder, into instructions or config.
-fn file<'t>(context: Context<'t>, entry: &Entry, written: &str, surface: Option<&str>, outcome: &mut Outcome<'t>) {
+pub(super) fn file<'t>(
+    context: Context<'t>,
+    entry: &Entry,
+    written: &str,
+    surface: Option<&str>,
+    outcome: &mut Outcome<'t>,
+) {
     if let Some(address) = Address::find(written).filter(Address::is_remote) {
-        let effect = if surface.and_then(|id| crate::surface::CATALOG.by_id(id)).is_none_or(|it| it.is_text()) {
+        let effect = if surface.and_then(|id| CATALOG.by_id(id)).is_none_or(|it| it.is_text()) {
             Effect::at(
                 &entry.origin,
                 "obeys-remote-text",
@@ -212,92 +217,5 @@ pub(super) fn container<'t>(context: Context<'t>, entry: &Entry, options: &[Stri
     let options: Vec<String> = options.iter().map(|option| walk.expand(option).replace("~~", "~")).collect();
     if let Some((does, grade)) = container_escape(&options.iter().map(String::as_str).collect::<Vec<_>>()) {
         outcome.observations.push(about(entry, "container-escape", grade, does));
-    }
-}
-
-pub(super) fn variable<'t>(context: Context<'t>, entry: &Entry, name: &str, value: &str, outcome: &mut Outcome<'t>) {
-    let is_application_file = entry.site.surface.general;
-    if !is_application_file {
-        secrets::examine_values(entry, &[(name.to_owned(), value.to_owned())], outcome);
-    }
-    let Some(meaning) = variables::meaning(name, value)
-        .filter(|meaning| !(value.is_empty() || is_application_file && meaning.shared_with_applications))
-    else {
-        return;
-    };
-    let entry = &Entry { kind: "variable", ..entry.clone() };
-    let shown = format!("{name}={value}");
-    let located = |written: &str| walk_from(context, entry).locate(written);
-    match meaning.role {
-        Role::Endpoint => endpoint(context, entry, value, outcome),
-        Role::Registry => registry(entry, value, "", outcome),
-        Role::Command if value.contains([' ', '/']) => follow(context, entry, &shown, outcome, |walk| {
-            start(walk, entry, &Launch::line(value.trim_start_matches(['|', '!'])))
-        }),
-        Role::Command => {}
-        Role::NodeOptions if !value.split([' ', '=']).any(|word| VARIABLES.preload_flags.contains(&word)) => {}
-        Role::Script | Role::NodeOptions | Role::Library => {
-            follow(context, entry, &shown, outcome, |walk| walk.set_variable(name, value))
-        }
-        Role::SearchPath => {
-            let folders = value.split([':', ';']).filter(|folder| !folder.is_empty()).take(32).filter_map(located);
-            for node in folders.flat_map(|folder| {
-                VARIABLES.common_tools.iter().filter_map(move |tool| context.tree.file(&path::join(&folder, tool)))
-            }) {
-                let tool = path::name(&node.path);
-                follow(context, entry, &shown, outcome, |walk| walk.own_file(&node.path, None));
-                if lists(&VARIABLES.common_tools, tool) {
-                    outcome.observations.push(about(
-                        entry,
-                        "shadows-tool",
-                        None,
-                        format!("makes {} run in place of `{tool}`", node.path),
-                    ));
-                }
-            }
-        }
-        Role::Folder => {
-            let found = |(file, surface): &(&str, &'static str)| {
-                value
-                    .split(':')
-                    .find_map(|folder| {
-                        context
-                            .tree
-                            .file(path::normalize(&format!("{}/{file}", located(folder)?)).trim_start_matches('/'))
-                    })
-                    .map(|node| (node, *surface))
-            };
-            for (node, surface) in meaning.files.iter().filter_map(found) {
-                match CATALOG.by_id(surface) {
-                    Some(surface) => {
-                        outcome.observations.push(about(
-                            entry,
-                            "config-redirect",
-                            None,
-                            format!("makes {} count as the user's own config", node.path),
-                        ));
-                        outcome.jobs.push(Job::Surface(
-                            node,
-                            Arc::new(Site { surface, chain: cause_of(entry).links, ..Site::clone(&entry.site) }),
-                        ));
-                    }
-                    None => follow(context, entry, &shown, outcome, |walk| walk.own_file(&node.path, None)),
-                }
-            }
-        }
-        Role::Instructions if !has_hole(value) => file(context, entry, value, None, outcome),
-        Role::ChecksOff => outcome.observations.push(about(
-            entry,
-            "protection-off",
-            None,
-            "lets others read or forge encrypted traffic".to_owned(),
-        )),
-        Role::SandboxOff if entry.exposure >= Exposure::Dormant => {
-            outcome.observations.push(about(entry, "sandbox-off", None, "turns off the sandbox".to_owned()))
-        }
-        Role::ContainerOptions => {
-            container(context, entry, &value.split(' ').map(str::to_owned).collect::<Vec<_>>(), outcome)
-        }
-        Role::Instructions | Role::SandboxOff => {}
     }
 }

@@ -2,6 +2,7 @@
 
 mod accept;
 mod args;
+mod listings;
 mod output;
 mod run;
 
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use patdown::report::{self, Format};
-use patdown::{Catalog, Error, FILE_BYTES, Policy, Report, Rules, Settings, Severity, Target, UserFolder, View};
+use patdown::{Error, FILE_BYTES, Policy, Report, Rules, Settings, Severity, Target, UserFolder, View};
 
 use self::args::{Cli, Command, Options};
 use self::output::{Output, complain, tell, with_progress};
@@ -57,40 +58,12 @@ fn dispatch(cli: &Cli, output: &mut Output) -> Result<Exit, Error> {
         }
         Some(Command::Accept(accept)) => return accept::run(accept, options, output),
         Some(Command::Run { command }) => return run::run(command, options, &style),
-        Some(Command::Inventory { target, agent }) => inventory(target, agent.as_deref(), options, &style)?,
-        Some(Command::History { target, limit }) => {
-            let settings = settings(options)?;
-            let history = with_progress(&settings.progress, || patdown::history(target, *limit, &settings))?;
-            if wants_json(options)? { report::history_json(&history) } else { report::history(&history, &style) }
-        }
+        Some(Command::Inventory { target, agent }) => listings::inventory(target, agent.as_deref(), options, &style)?,
+        Some(Command::History { target, limit }) => listings::history(target, *limit, options, &style)?,
         Some(Command::Rules { surfaces: true, .. }) => report::surfaces_page(),
         Some(Command::Rules { markdown: true, .. }) => report::rules_page(Rules::with_folders(&options.rules)?),
-        Some(Command::Rules { .. }) => {
-            let rules = Rules::with_folders(&options.rules)?;
-            let wrong = if options.rules.is_empty() { Vec::new() } else { patdown::wrong_samples(rules)? };
-            if !wrong.is_empty() {
-                return Err(Error::Refused(wrong.join("; ")));
-            }
-            report::rule_list(rules, &style)
-        }
-        Some(Command::Explain { rule }) => {
-            let rules = Rules::with_folders(&options.rules)?;
-            let nearest = || {
-                rules
-                    .all()
-                    .iter()
-                    .map(|known| &known.id)
-                    .max_by(|a, b| strsim::jaro_winkler(a, rule).total_cmp(&strsim::jaro_winkler(b, rule)))
-                    .cloned()
-                    .unwrap_or_default()
-            };
-            report::explain(
-                rules.get(rule).ok_or_else(|| {
-                    Error::Refused(format!("there is no rule named `{rule}`; the nearest is `{}`", nearest()))
-                })?,
-                &style,
-            )
-        }
+        Some(Command::Rules { .. }) => listings::rules(options, &style)?,
+        Some(Command::Explain { rule }) => listings::explain(rule, options, &style)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "patdown", &mut script);
@@ -118,14 +91,6 @@ fn refuse_idle_options(Cli { command, options, .. }: &Cli) -> Result<(), Error> 
         _ => return Ok(()),
     };
     Err(Error::Refused(why.to_owned()))
-}
-
-fn wants_json(options: &Options) -> Result<bool, Error> {
-    match options.format {
-        Format::Human => Ok(false),
-        Format::Json | Format::Jsonl => Ok(true),
-        _ => Err(Error::Refused("this command has only the formats human and json".to_owned())),
-    }
 }
 
 fn view(options: &Options) -> View {
@@ -213,25 +178,4 @@ fn audit_all(targets: &[PathBuf], options: &Options, output: &mut Output) -> Res
         output.write(&options.format.render(&held, &style))?;
     }
     Ok(exit)
-}
-
-fn inventory(target: &Path, agent: Option<&str>, options: &Options, style: &report::Style) -> Result<String, Error> {
-    let catalog = Catalog::built_in();
-    let agent = agent
-        .map(|name| {
-            catalog.find_tool(name).ok_or_else(|| {
-                Error::Refused(format!(
-                    "no tool is named `{name}`; known are {}",
-                    catalog.tool_ids().collect::<Vec<_>>().join(", ")
-                ))
-            })
-        })
-        .transpose()?;
-    let is_json = wants_json(options)?;
-    let mut report = audit(target, &settings(options)?)?;
-    if let Some(agent) = agent {
-        report.inventory.retain(|entry| entry.tools.contains(&agent));
-        report.loaded.retain(|(file, _)| catalog.may_load(agent, file));
-    }
-    Ok(if is_json { options.format.render(&[report], style) } else { report::inventory(&report, style) })
 }

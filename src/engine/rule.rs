@@ -168,7 +168,7 @@ impl Rules {
         let RuleFile::<Rule> { rule: mut rules } = embedded!("rules-with-samples");
         for folder in folders {
             for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-                let entry = entry.map_err(|error| Fault::in_file(folder, error))?;
+                let entry = entry.map_err(|error| Fault::in_file(folder, std::io::Error::from(error).kind()))?;
                 if entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
                     read_file(entry.path(), &mut rules)?;
                 }

@@ -24,6 +24,7 @@ pub(crate) struct Lists {
     pub container_privileges: Words,
     pub idle_flags: Words,
     pub entry_guards: Words,
+    pub codeowners_files: Words,
 }
 
 pub(crate) static WORDS: LazyLock<Lists> = LazyLock::new(|| embedded!("words"));

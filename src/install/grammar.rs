@@ -65,6 +65,9 @@ pub(super) struct Installers {
     installer: Vec<Installer>,
     pub placeholders: Words,
     pub stop_words: Words,
+    pub archive_endings: Words,
+    pub file_endings: Words,
+    pub lock_files: Words,
     pub bins: Vec<(&'static str, &'static str)>,
 }
 

@@ -56,6 +56,9 @@ impl std::fmt::Display for Status {
     }
 }
 
+/// A rule, its grade, and what is done.
+pub(crate) type Concern = (&'static str, Option<&'static str>, String);
+
 #[derive(Clone, Debug)]
 pub(crate) struct OtherRegistry {
     pub address: Address,

@@ -66,8 +66,17 @@ fn is_name(name: &str) -> bool {
     has_ends && name.len() <= 214 && name.chars().all(is_allowed) && !is_shouted && !name.contains("..")
 }
 
+/// One spelling for names that their registry takes to be the same. For PyPI, this is PEP 503.
+pub(super) fn normalized(ecosystem: Ecosystem, name: &str) -> String {
+    let words = || name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect::<Vec<_>>();
+    if ecosystem == Ecosystem::Npm { name.to_owned() } else { words().join("-").to_lowercase() }
+}
+
 fn is_placeholder(name: &str) -> bool {
-    name.split('/').any(|part| matches_any(&INSTALLERS.placeholders, part.trim_start_matches('@')))
+    // In a real scope, a plain word such as `path` is a real name.
+    let mut parts =
+        name.split('/').enumerate().filter(|(at, part)| *at == 0 || !name.starts_with('@') || part.contains('-'));
+    parts.any(|(_, part)| matches_any(&INSTALLERS.placeholders, part.trim_start_matches('@')))
 }
 
 fn is_exact(version: &str) -> bool {
@@ -99,9 +108,8 @@ pub(super) fn parse(syntax: Syntax, written: &str, as_written: bool) -> Option<S
     if let Some((host, path)) = written.strip_prefix("git@").and_then(|rest| rest.split_once(':')) {
         return Some(Spec::At(Address::parse(&format!("ssh://{host}/{path}"))));
     }
-    let is_file = [".tgz", ".gz", ".whl", ".zip", ".gem", ".nupkg", ".txt", ".toml", ".py", ".ts", ".mjs", ".go"]
-        .iter()
-        .any(|ending| written.ends_with(ending));
+    let is_file =
+        INSTALLERS.archive_endings.iter().chain(&INSTALLERS.file_endings).any(|ending| written.ends_with(ending));
     if written.starts_with(['.', '/', '~', '[', '<']) || written.starts_with(is_hole) || is_file || written.len() > 400
     {
         return None;
@@ -134,13 +142,8 @@ pub(super) fn parse(syntax: Syntax, written: &str, as_written: bool) -> Option<S
             let version = rest.split_once("==").or(rest.split_once('@')).map_or("", |(_, version)| version);
             let is_template =
                 rest.starts_with('<') && rest.ends_with('>') || rest.starts_with('=') && !rest.starts_with("==");
-            let normalized = name
-                .to_lowercase()
-                .split(['-', '_', '.'])
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join("-");
-            (is_name(name) && !is_template).then(|| versioned(Ecosystem::PyPi, &normalized, version))?
+            (is_name(name) && !is_template)
+                .then(|| versioned(Ecosystem::PyPi, &normalized(Ecosystem::PyPi, name), version))?
         }
         Syntax::Crate | Syntax::Gem | Syntax::Nuget | Syntax::Composer => {
             let (name, version) = written.split_once(['@', ':', '=']).unwrap_or((written, ""));

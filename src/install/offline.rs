@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::project::{Package, Project, normalized};
-use super::{Ecosystem, Mention, Target};
+use super::names::normalized;
+use super::project::{Package, Project};
+use super::{Concern, Ecosystem, Mention, Target};
 use crate::facts::embedded;
 use crate::observation::{Exposure, Observation};
 use crate::tree::path;
@@ -20,9 +21,6 @@ struct Popular {
 }
 
 static POPULAR: LazyLock<Popular> = LazyLock::new(|| embedded!("popular"));
-
-/// A rule, its grade, and what the command does.
-type Concern = (&'static str, Option<&'static str>, String);
 
 pub(crate) fn examine(mentions: &[Mention], project: &Project<'_>) -> Vec<Observation> {
     let mut by_name: FxHashMap<_, Option<Concern>> = FxHashMap::default();

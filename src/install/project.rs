@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::names::normalized;
 use super::{Ecosystem, Redirect, Target, grammar};
 use crate::facts::hosts::Address;
 use crate::limits;
@@ -41,22 +42,6 @@ struct NpmLock {
 
 const MANIFESTS: [(&str, Ecosystem); 3] =
     [("package.json", Ecosystem::Npm), ("pyproject.toml", Ecosystem::PyPi), ("Cargo.toml", Ecosystem::Cargo)];
-const LOCKS: [&str; 8] = [
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
-    "uv.lock",
-    "poetry.lock",
-    "Cargo.lock",
-    "requirements.txt",
-];
-
-/// One spelling for names that their registry takes to be the same.
-pub(super) fn normalized(ecosystem: Ecosystem, name: &str) -> String {
-    if ecosystem == Ecosystem::Npm { name.to_owned() } else { name.to_lowercase().replace(['_', '.'], "-") }
-}
-
 fn keys<'v>(tables: impl IntoIterator<Item = Option<&'v Value>>) -> impl Iterator<Item = &'v str> {
     tables.into_iter().flatten().flat_map(Value::pairs).map(|pair| pair.key.as_str())
 }
@@ -167,7 +152,11 @@ impl<'t> Project<'t> {
     /// Whether any lock file names the package.
     pub(super) fn is_locked(&self, name: &str) -> bool {
         let locks = self.locks.get_or_init(|| {
-            let nodes = self.tree.nodes().iter().filter(|node| LOCKS.contains(&path::name(&node.path)));
+            let nodes = self
+                .tree
+                .nodes()
+                .iter()
+                .filter(|node| grammar::INSTALLERS.lock_files.contains(&path::name(&node.path)));
             nodes.take(8).filter_map(|node| Some(self.tree.source(node).ok()?.text.clone())).collect()
         });
         let is_part = |c: char| c.is_alphanumeric() || "-_.".contains(c);

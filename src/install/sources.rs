@@ -1,10 +1,8 @@
 //! Installing from somewhere other than the usual registry.
 
-use super::grammar::Request;
+use super::Concern;
+use super::grammar::{INSTALLERS, Request};
 use crate::facts::hosts::{self, Address, HOSTS};
-
-/// A rule, its grade, and what is done.
-type Concern = (&'static str, Option<&'static str>, String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Use {
@@ -58,9 +56,10 @@ pub(crate) fn of_dependency(address: &Address) -> Option<Concern> {
     })
 }
 
-pub(crate) fn of_request(request: &Request) -> Vec<(&'static str, Option<&'static str>, String, &Address)> {
+pub(crate) fn of_request(request: &Request) -> Vec<(Concern, &Address)> {
     let archive = |address: &Address| {
-        let is_archive = [".tgz", ".gz", ".whl", ".zip", ".gem"]
+        let is_archive = INSTALLERS
+            .archive_endings
             .iter()
             .any(|ending| address.path.split(['?', '#']).next().is_some_and(|path| path.ends_with(ending)));
         (is_archive && address.is_remote())
@@ -74,5 +73,5 @@ pub(crate) fn of_request(request: &Request) -> Vec<(&'static str, Option<&'stati
         .registry
         .iter()
         .filter_map(|registry| Some((of_registry(&registry.address, registry.how)?, &registry.address)));
-    direct.chain(redirected).map(|((rule, grade, does), address)| (rule, grade, does, address)).collect()
+    direct.chain(redirected).collect()
 }

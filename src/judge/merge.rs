@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::Finding;
+use super::baseline::DENY_RULE;
 use crate::engine::{Extent, Rule, Severity};
 use crate::observation::{Exposure, Link, Observation};
-use crate::source::digest;
+use crate::source::{Place, digest};
 
 /// Says only that something runs, which any other finding about the same trigger says too.
 const PLAIN_RULE: &str = "runs-by-itself";
@@ -83,8 +84,7 @@ pub(super) fn by_cause(mut rated: Vec<Rated>) -> Vec<Vec<Rated>> {
 
 /// The chain without steps that add no new line, and what it says about the place of the finding itself.
 fn shortened(observation: &Observation) -> (Vec<Link>, String) {
-    let is_same_line =
-        |a: &Link, place: &crate::source::Place| a.place.path == place.path && a.place.line == place.line;
+    let is_same_line = |a: &Link, place: &Place| a.place.path == place.path && a.place.line == place.line;
     let mut links = observation.chain.clone();
     links.dedup_by(|later, earlier| is_same_line(later, &earlier.place));
     let label = links.pop_if(|last| is_same_line(last, &observation.place)).map(|last| last.label);
@@ -122,7 +122,9 @@ pub(super) fn finding(group: &[Rated], is_against_acceptances: bool) -> Finding 
     if let Some(how) = observation.concealment.filter(|_| !rule.about_concealment) {
         message += &format!(", concealed by {how}");
     }
-    if *needs_acceptance {
+    if *needs_acceptance && observation.rule == DENY_RULE {
+        message = format!("removed from the base: {message}");
+    } else if *needs_acceptance {
         message = format!("{}: {message}", if is_against_acceptances { "not accepted" } else { "new or changed" });
     }
     let roots = group

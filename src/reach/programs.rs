@@ -51,10 +51,11 @@ impl Walk<'_> {
         {
             return Some(program.clone().tainted_by([input]));
         }
+        // Fences that say `bash` hold lines for other shells too: `setup.exe` is a file, and `install.packages` is not.
+        let has_ending = (1..=3).contains(&path::extension(name).len());
         if !name.contains(['/', '\\'])
             && self.written_at(name).is_none_or(|_| {
-                commands::is_known(name)
-                    || self.frame.language.name == "sh" && !name.contains('.') && program.is_known()
+                commands::is_known(name) || self.frame.language.name == "sh" && !has_ending && program.is_known()
             })
         {
             let on_path = self

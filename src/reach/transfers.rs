@@ -1,10 +1,10 @@
 //! The arguments of commands that use the network: what each sends, and where.
 
-use super::network::address_in;
 use std::rc::Rc;
 
 use super::Walk;
 use super::arguments::Arguments;
+use super::network::address_in;
 use super::value::Value;
 use crate::facts::commands::Command;
 use crate::facts::hosts::{Address, Reach};

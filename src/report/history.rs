@@ -45,7 +45,7 @@ pub fn history_json(history: &History) -> String {
         })
     });
     json::write(
-        &serde_json::json!({ "version": 1, "commits": commits.collect::<Vec<_>>(), "has_more": history.has_more, "shallow": history.is_cut_off }),
+        &serde_json::json!({ "version": json::VERSION, "commits": commits.collect::<Vec<_>>(), "has_more": history.has_more, "shallow": history.is_cut_off }),
         true,
     )
 }

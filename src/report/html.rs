@@ -115,14 +115,7 @@ fn route(entry: &InventoryEntry, worst: Option<&Severity>) -> Route {
     }
 }
 
-fn section(report: &Report, style: &Style) -> Section {
-    let shown: Vec<&Finding> = style.shown(report, Severity::Info).collect();
-    let mut worst = BTreeMap::new();
-    for finding in &report.findings {
-        for place in finding.related().map(|link| &link.place).chain([&finding.place]) {
-            worst.entry((&place.path, place.line)).or_insert(finding.severity);
-        }
-    }
+fn tables(report: &Report) -> Vec<Table> {
     let targets = report.install_targets.iter().map(|it| {
         [
             it.name.clone(),
@@ -136,7 +129,7 @@ fn section(report: &Report, style: &Style) -> Section {
         .accepted
         .iter()
         .map(|it| [it.finding.rule.id.clone(), location(&it.finding.place), it.reason.clone()].to_vec());
-    let mut tables: Vec<(_, &[&str], Vec<Vec<String>>)> = vec![
+    let mut tables: Vec<Table> = vec![
         (
             "Changed, for a reviewer to read",
             &["File"],
@@ -152,6 +145,17 @@ fn section(report: &Report, style: &Style) -> Section {
     ];
     tables.retain(|(_, _, rows)| !rows.is_empty());
     tables.iter_mut().flat_map(|(_, _, rows)| rows).flatten().for_each(|cell| *cell = fit(cell, 300));
+    tables
+}
+
+fn section(report: &Report, style: &Style) -> Section {
+    let shown: Vec<&Finding> = style.shown(report, Severity::Info).collect();
+    let mut worst = BTreeMap::new();
+    for finding in &report.findings {
+        for place in finding.related().map(|link| &link.place).chain([&finding.place]) {
+            worst.entry((&place.path, place.line)).or_insert(finding.severity);
+        }
+    }
     Section {
         target: safe(&report.target),
         verdict: report.verdict().to_string(),
@@ -173,7 +177,7 @@ fn section(report: &Report, style: &Style) -> Section {
             .map(|same| (same[0].severity, same.len()))
             .collect(),
         findings: shown.into_iter().map(card).collect(),
-        tables,
+        tables: tables(report),
         coverage: safe(&format!(
             "{}; {} that nothing reaches",
             summary::coverage(report),

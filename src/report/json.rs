@@ -8,7 +8,7 @@ use super::Style;
 use super::text::is_unsafe;
 use crate::{Coverage, Exposure, Finding, InstallTarget, Moment, Place, Report, Severity, Verdict};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Document<'r> {

@@ -1,12 +1,12 @@
-//! The rules and surfaces as documentation, from the same records that drive the audit.
+//! The rules as documentation, from the same records that drive the audit.
 
 use super::Style;
 use super::human::BOLD;
 use super::text::{escape, wrap};
-use crate::surface::{CATALOG, Form, Key, Shape, Surface};
-use crate::{Exposure, Level, Levels, Rule, Rules};
+use crate::{Level, Levels, Rule, Rules};
 
-fn name(value: impl serde::Serialize) -> String {
+/// The spelling of a value in rule files.
+pub(super) fn name(value: impl serde::Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
@@ -34,10 +34,14 @@ fn example(rule: &Rule) -> Vec<(String, String)> {
         .collect()
 }
 
-pub fn rule_list(rules: &Rules, style: &Style) -> String {
+fn by_id(rules: &Rules) -> Vec<&Rule> {
     let mut sorted: Vec<&Rule> = rules.all().iter().collect();
     sorted.sort_by_key(|rule| &rule.id);
     sorted
+}
+
+pub fn rule_list(rules: &Rules, style: &Style) -> String {
+    by_id(rules)
         .iter()
         .map(|rule| {
             format!(
@@ -73,8 +77,7 @@ pub fn explain(rule: &Rule, style: &Style) -> String {
 
 /// `docs/rules.md`
 pub fn rules_page(rules: &Rules) -> String {
-    let mut sorted: Vec<&Rule> = rules.all().iter().collect();
-    sorted.sort_by_key(|rule| &rule.id);
+    let sorted = by_id(rules);
     let mut out = "# Rules\n\nGenerated from `rules/*.toml` by `patdown rules --markdown`. `patdown explain RULE` adds an example.\n\
         [Severity](severity.md) explains the exposures (auto, loaded, read and the rest) and the grades.\n\n| Rule | Up to | Finds |\n|---|---|---|\n"
         .to_owned();
@@ -91,67 +94,6 @@ pub fn rules_page(rules: &Rules) -> String {
             levels(&rule.severity)
         );
         rule.grades.iter().for_each(|(grade, graded)| out += &format!("| {grade} | {} |\n", levels(graded)));
-    }
-    out
-}
-
-fn code_list<'i>(items: impl IntoIterator<Item = &'i str>) -> String {
-    items.into_iter().map(|item| format!("`{}`", item.replace('|', "\\|"))).collect::<Vec<_>>().join(", ")
-}
-
-fn surface_row(surface: &'static Surface) -> String {
-    let mut by_shape: Vec<(Shape, Vec<&str>)> = Vec::new();
-    for Key { at, shape, .. } in surface.all_keys() {
-        let at = if at.is_empty() { "(the whole file)" } else { at };
-        match by_shape.iter_mut().find(|(known, _)| known == shape) {
-            Some((_, keys)) if keys.contains(&at) => {}
-            Some((_, keys)) => keys.push(at),
-            None => by_shape.push((*shape, vec![at])),
-        }
-    }
-    let form = match surface.form {
-        Form::Config => None,
-        Form::Script => Some("the file is run"),
-        Form::Instructions => Some("text"),
-        Form::Skill => Some("text, and every file in its folder"),
-    };
-    let extras = [form, surface.imports.then_some("`@` imports"), surface.inline_shell.then_some("load-time shell")]
-        .into_iter()
-        .flatten()
-        .map(str::to_owned);
-    let read: Vec<String> = extras
-        .chain(by_shape.into_iter().map(|(shape, keys)| format!("{}: {}", name(shape), code_list(keys))))
-        .collect();
-    let exposure = if surface.is_text() { Exposure::Loaded } else { surface.exposure.unwrap_or(Exposure::Auto) };
-    let also: Vec<&str> = surface.tools.iter().skip(1).map(|id| CATALOG.tool_name(id)).collect();
-    format!(
-        "| {} | {} | {} | {} |\n",
-        code_list(surface.paths.iter().copied()),
-        name(exposure),
-        read.join("; "),
-        also.join(", ")
-    )
-}
-
-/// `docs/surfaces.md`
-pub fn surfaces_page() -> String {
-    let mut out = "# Surfaces\n\nThe files and keys that patdown knows tools to run or load. Generated from `rules/surfaces/` by\n\
-        `patdown rules --surfaces`. Paths match at any depth and in any letter case. [Severity](severity.md) explains the\n\
-        exposures, and [Writing a rule](writing-a-rule.md#adding-a-tool) the shapes. A name in brackets is for `inventory --agent`.\n"
-        .to_owned();
-    for tool in &CATALOG.tool {
-        let own: Vec<&Surface> = CATALOG
-            .surface
-            .iter()
-            .filter(|surface| surface.tools.first() == Some(&tool.id) && !surface.paths.is_empty())
-            .collect();
-        if !own.is_empty() {
-            out += &format!(
-                "\n## {} (`{}`)\n\n| Paths | Exposure | What is read | Also read by |\n|---|---|---|---|\n",
-                tool.name, tool.id
-            );
-            out.extend(own.into_iter().map(surface_row));
-        }
     }
     out
 }

@@ -30,7 +30,8 @@ pub(super) fn render(report: &Report, style: &Style) -> String {
         "## patdown: {verdict}\n\n{}: {}; {}\n\n",
         code(&report.target),
         summary::findings(report),
-        code(&summary::coverage(report))
+        // Only the name of a base comes from outside.
+        if report.base.is_some() { code(&summary::coverage(report)) } else { summary::coverage(report) }
     );
     let shown: Vec<_> = style.shown(report, Severity::Medium).collect();
     for finding in shown.iter().take(FINDINGS) {

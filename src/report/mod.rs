@@ -11,12 +11,15 @@ mod manual;
 mod markdown;
 mod sarif;
 mod summary;
+mod surfaces;
 mod text;
 
 pub use self::diagnostic::{fault, finding};
 pub use self::history::{history, history_json};
 pub use self::inventory::inventory;
-pub use self::manual::{explain, rule_list, rules_page, surfaces_page};
+pub use self::json::failure as json_failure;
+pub use self::manual::{explain, rule_list, rules_page};
+pub use self::surfaces::surfaces_page;
 pub use self::text::escape;
 use crate::{Report, Severity};
 
@@ -81,5 +84,3 @@ impl Format {
         }
     }
 }
-
-pub use self::json::failure as json_failure;

@@ -66,8 +66,10 @@ fn run(report: &Report, style: &Style) -> Value {
     let mut rules: Vec<&Rule> = Vec::new();
     let mut results = Vec::new();
     for (finding, reason) in style.shown(report, Severity::Info).map(|finding| (finding, None)).chain(accepted) {
-        let index = rules.iter().position(|rule| rule.id == finding.rule.id).unwrap_or(rules.len());
-        rules.resize(rules.len().max(index + 1), finding.rule);
+        let index = rules.iter().position(|rule| rule.id == finding.rule.id).unwrap_or_else(|| {
+            rules.push(finding.rule);
+            rules.len() - 1
+        });
         results.push(result(finding, index, reason));
     }
     let describe = |rule: &&Rule| {

@@ -21,6 +21,8 @@ pub enum Moment {
     Start,
     #[serde(rename(serialize = "on each prompt or tool call"))]
     Turn,
+    #[serde(rename(serialize = "on exit"))]
+    End,
     #[serde(rename(serialize = "on install"))]
     Install,
     #[serde(rename(serialize = "on an ordinary command"))]

@@ -3,6 +3,9 @@
 use super::data::lines_with_offsets;
 use crate::source::Span;
 
+/// How many targets and variables take part in expansion, which would otherwise be quadratic.
+const MOST_EXPANDED: usize = 2000;
+
 #[derive(Debug, Default)]
 pub(crate) struct Recipes {
     pub variables: Vec<(String, String)>,
@@ -19,16 +22,26 @@ pub(crate) struct Target {
     pub body: Span,
 }
 
+fn words(text: &str) -> Vec<String> {
+    let bare = |word| if str::contains(word, '$') { word } else { word.trim_matches(['@', '(', ')', '\'', '"']) };
+    text.split_whitespace().map(bare).map(str::to_owned).collect()
+}
+
+/// Whether a line that is cut before its first `:` or `=` sets a variable. In a justfile, `build mode="a": deps` does not.
+fn is_assignment(name: &str, rest: &str) -> bool {
+    let has_parameters = name.split_whitespace().count() >= 2 && rest.contains(':') && !rest.starts_with(':');
+    rest.trim_start_matches(':').starts_with('=') && (!has_parameters || name.trim_end().ends_with(['?', '+', '!']))
+}
+
+/// Where in a line the command is that runs when the file is read.
+fn command_on_load(line: &str) -> Option<Span> {
+    let start = ["$(shell ", "${shell ", "!=", "`"].iter().find_map(|mark| Some(line.find(mark)? + mark.len()))?;
+    (!line.contains("##")).then(|| start..start + line[start..].trim_end_matches([')', '}', '`']).len())
+}
+
 pub(crate) fn parse(text: &str) -> Recipes {
     let mut recipes = Recipes::default();
     let mut in_target = false;
-    let words = |text: &str| {
-        text.split_whitespace()
-            .map(|word| {
-                if word.contains('$') { word } else { word.trim_matches(['@', '(', ')', '\'', '"']) }.to_owned()
-            })
-            .collect::<Vec<_>>()
-    };
     for (offset, line) in lines_with_offsets(text) {
         let end = offset + line.len();
         if line.trim().is_empty() || line.starts_with(['#', '[']) {
@@ -38,21 +51,11 @@ pub(crate) fn parse(text: &str) -> Recipes {
             target.body.end = end;
             continue;
         }
-        let command_start =
-            ["$(shell ", "${shell ", "!=", "`"].iter().find_map(|mark| Some(line.find(mark)? + mark.len()));
-        let command = command_start
-            .map(|start| offset + start..offset + start + line[start..].trim_end_matches([')', '}', '`']).len());
         let separator = line.find([':', '=']);
         match (line.split_once(' '), separator.map(|at| line.split_at(at))) {
             (Some(("include" | "-include" | "sinclude" | "import", files)), _) => recipes.includes.extend(words(files)),
             (Some(("ifeq" | "ifneq" | "ifdef" | "ifndef", _)), _) | (_, None) => {}
-            (_, Some((name, rest)))
-                if rest.trim_start_matches(':').starts_with('=')
-                    && (name.split_whitespace().count() < 2
-                        || !rest.contains(':')
-                        || rest.starts_with(':')
-                        || name.trim_end().ends_with(['?', '+', '!'])) =>
-            {
+            (_, Some((name, rest))) if is_assignment(name, rest) => {
                 let name = name.trim_end_matches(['?', '+', '!', ' ']).rsplit(' ').next().unwrap_or_default();
                 let value = rest.trim_start_matches([':', '=']).trim().trim_matches(['"', '\'']);
                 recipes.variables.push((name.to_owned(), value.to_owned()));
@@ -66,21 +69,25 @@ pub(crate) fn parse(text: &str) -> Recipes {
                 in_target = true;
             }
         }
-        recipes.on_load.extend(command.filter(|_| !line.contains("##")));
+        recipes.on_load.extend(command_on_load(line).map(|span| offset + span.start..offset + span.end));
     }
-    let mut targets = std::mem::take(&mut recipes.targets);
-    for names in targets
-        .iter_mut()
-        .take(2000)
-        .flat_map(|target| [&mut target.names, &mut target.needs])
-        .filter(|names| names.iter().any(|name| name.contains('$')))
-    {
-        *names = recipes.expand(&names.join(" ")).split_whitespace().map(str::to_owned).collect();
-    }
-    Recipes { targets, ..recipes }
+    recipes.with_names_expanded()
 }
 
 impl Recipes {
+    fn with_names_expanded(mut self) -> Self {
+        let mut targets = std::mem::take(&mut self.targets);
+        for names in targets
+            .iter_mut()
+            .take(MOST_EXPANDED)
+            .flat_map(|target| [&mut target.names, &mut target.needs])
+            .filter(|names| names.iter().any(|name| name.contains('$')))
+        {
+            *names = self.expand(&names.join(" ")).split_whitespace().map(str::to_owned).collect();
+        }
+        Self { targets, ..self }
+    }
+
     /// A recipe as the shell receives it. Unknown variables stay variables.
     pub(crate) fn expand(&self, recipe: &str) -> String {
         let mut text: String =
@@ -93,7 +100,7 @@ impl Recipes {
                 let mut expanded = pieces.next().unwrap_or_default().to_owned();
                 for piece in pieces {
                     let (name, rest) = piece.split_once(close).unwrap_or((piece, ""));
-                    let value = self.variables.iter().take(2000).find(|(known, _)| known == name.trim());
+                    let value = self.variables.iter().take(MOST_EXPANDED).find(|(known, _)| known == name.trim());
                     match value.filter(|_| expanded.len() < recipe.len() + 65_536) {
                         Some((_, value)) => expanded += &value.replace("$(shell ", "\0("),
                         None => expanded += &format!("\0{{{}}}", name.trim()),

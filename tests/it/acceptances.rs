@@ -40,6 +40,20 @@ fn an_acceptance_ends_on_its_date_and_holds_for_one_folder() {
     assert!(column(&until("2020-01-01")["findings"], "message")[0].ends_with("has expired)"));
 }
 
+#[test]
+fn an_expired_acceptance_is_renewed_in_place() {
+    let repo = with_download();
+    let fingerprint = repo.json(&[])["findings"][0]["fingerprint"].clone();
+    let entry =
+        format!("# Reviewed twice.\n[[accept]]\nfingerprint = {fingerprint}\nreason = 'r'\nexpires = 2020-01-01");
+    repo.write("patdown.toml", format!("version = 1\n{entry}\n"));
+    repo.patdown(&[&ACCEPT[..], &["--shared"]].concat()).exits(0);
+    let file = repo.read("patdown.toml");
+    assert_eq!(file.matches(fingerprint.as_str().unwrap()).count(), 1, "{file}");
+    assert!(file.contains("# Reviewed twice.") && !file.contains("2020"), "{file}");
+    repo.patdown(&["--config", "patdown.toml"]).exits(0);
+}
+
 /// Users store fingerprints, so a change to this value needs a migration.
 #[test]
 fn fingerprints_are_stable() {

@@ -110,6 +110,19 @@ fn the_inventory_can_be_narrowed_to_one_tool() {
 }
 
 #[test]
+fn a_hook_at_the_end_of_a_session_runs_on_exit() {
+    let repo = Repo::with(&[(SETTINGS, &hook("make tidy").replace("SessionStart", "SessionEnd"))]);
+    repo.patdown(&[]).exits(0).says("on exit");
+}
+
+#[test]
+fn a_package_is_told_from_a_placeholder_and_from_a_module_path() {
+    let commands = "```sh\nnpm install @std/path <package> your-package\nnpx ts-node/register\n```\n";
+    let report = Repo::with(&[("README.md", commands)]).json(&[]);
+    assert_eq!(column(&report["install_targets"], "name"), ["@std/path"]);
+}
+
+#[test]
 fn an_option_that_would_do_nothing_is_refused() {
     for line in ["rules --format json", "run -o x -- git", "run --staged -- git", "doctor --staged", "history --staged"]
     {

@@ -4,6 +4,7 @@
 
 use super::facts::{Facts, Service};
 use super::{Answer, Concern, Environment, Registry, Status, Subject};
+use crate::install::{Ecosystem, names};
 
 /// npm's limit, which is the most generous.
 const LONGEST_NAME: usize = 214;
@@ -71,9 +72,7 @@ fn package(registry: Registry, name: &str) -> Result<Question, Answer> {
         // NuGet itself ignores case, but advisories spell its names as they were published.
         Registry::Npm | Registry::RubyGems | Registry::NuGet => name.to_owned(),
         Registry::Cargo | Registry::Packagist => name.to_ascii_lowercase(),
-        Registry::PyPi => {
-            Vec::from_iter(name.split(['-', '_', '.']).filter(|word| !word.is_empty())).join("-").to_ascii_lowercase()
-        }
+        Registry::PyPi => names::normalized(Ecosystem::PyPi, name),
     };
     Ok(Question::Package { registry, name })
 }

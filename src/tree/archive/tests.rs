@@ -1,9 +1,10 @@
-use std::io::Write;
+use std::io::{Cursor, Write};
 
 use flate2::{Compression, GzBuilder};
+use tar::EntryType;
 use zip::write::SimpleFileOptions;
 
-use super::*;
+use super::{Budget, Content, Error, Member, is_archive, unpack};
 
 fn file(path: &str, content: &str) -> Member {
     member(path, Content::File(content.into()))
@@ -96,7 +97,7 @@ fn a_zip_member_that_cannot_be_read_says_why() {
     ];
     for (offset, value, reason) in cases {
         let bytes = patch(zip(&[("a", "fine"), ("b", "hidden")]), offset, value);
-        assert_eq!(open(&bytes), [file("a", "fine"), member("b", Content::unreadable(reason))]);
+        assert_eq!(open(&bytes), [file("a", "fine"), member("b", Content::Unreadable(reason))]);
     }
 }
 
@@ -126,11 +127,11 @@ fn tar_members_come_as_stored() {
         file("a", "1"),
         file("a", "2"),
         file("hard", "2"),
-        member("out", Content::unreadable("hard link to a file that is not in the archive")),
+        member("out", Content::Unreadable("hard link to a file that is not in the archive")),
         member("soft", Content::Link("../a".into())),
         member("pipe", Content::Special),
         file(&long, "3"),
-        member("real", Content::unreadable("sparse file")),
+        member("real", Content::Unreadable("sparse file")),
     ];
     assert_eq!(open(&bytes), expected);
     assert_eq!(open(&gzip(&bytes)), expected);
@@ -146,7 +147,7 @@ fn joined_and_padded_streams_are_read_to_the_end() {
 fn a_gzip_without_a_tar_is_one_member() {
     assert_eq!(open(&gzip(b"hello")), [file("notes.md", "hello")]);
     let large = unpack(&gzip(&[b'x'; 500_000]), &mut small_budget()).unwrap();
-    assert_eq!(large, [member("notes.md", Content::unreadable("too large"))]);
+    assert_eq!(large, [member("notes.md", Content::TOO_LARGE)]);
 }
 
 #[test]
@@ -156,7 +157,7 @@ fn a_large_or_cut_tar_member_spares_the_others() {
         tar(&[(EntryType::Regular, "a", &large), (EntryType::Regular, "b", "1"), (EntryType::Regular, "c", "22")]);
     assert_eq!(
         unpack(&bytes[..bytes.len() - 1535], &mut small_budget()).unwrap(),
-        [member("a", Content::unreadable("too large")), file("b", "1"), member("c", Content::unreadable("corrupt"))]
+        [member("a", Content::TOO_LARGE), file("b", "1"), member("c", Content::CORRUPT)]
     );
 }
 

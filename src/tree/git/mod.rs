@@ -29,8 +29,8 @@ use self::layout::Layout;
 pub(crate) use self::layout::is_git_directory;
 use self::objects::Objects;
 
-const MAX_OBJECT_BYTES: u64 = 128 << 20;
-const MAX_ENTRIES: usize = 2_000_000;
+const MAX_OBJECT_BYTES: u64 = crate::limits::FILE_BYTES;
+const MAX_ENTRIES: usize = crate::limits::FILES;
 const MAX_DEPTH: usize = 4096;
 /// For all the paths of one listing together: few entries can still spell out enormous paths.
 const MAX_PATH_BYTES: usize = 256 << 20;

@@ -1,7 +1,7 @@
 //! The object database, shared between threads.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gix_hash::{Prefix, oid};
 use gix_object::{Data, Find, FindHeader, Kind};
@@ -16,6 +16,8 @@ const DELTA_CACHE_BYTES: usize = 16 << 20;
 pub(super) struct Objects {
     folder: PathBuf,
     store: Arc<Store>,
+    /// For each first byte of an id, whether there is a folder of loose objects.
+    has_loose: [OnceLock<bool>; 256],
     /// A handle and its delta cache serve one thread at a time, so there are as many as were ever busy at once.
     idle: Mutex<Vec<HandleArc>>,
 }
@@ -38,13 +40,20 @@ impl Objects {
             ..Default::default()
         };
         let store = Store::at_opts(folder.clone(), layout.hash, &mut std::iter::empty(), options);
-        Ok(Self { store: Arc::new(store.map_err(Error::io(&folder))?), folder, idle: Mutex::default() })
+        Ok(Self {
+            store: Arc::new(store.map_err(Error::io(&folder))?),
+            folder,
+            has_loose: [const { OnceLock::new() }; 256],
+            idle: Mutex::default(),
+        })
     }
 
     pub(super) fn read(&self, id: ObjectId, buffer: &mut Vec<u8>) -> Result<Kind> {
         // Loose objects are vetted one by one, since listing all of them would take longer than most audits.
-        let hex = id.to_string();
-        layout::inspect(&self.folder.join(&hex[..2]), &hex[2..])?;
+        let folder = || self.folder.join(format!("{:02x}", id.first_byte()));
+        if *self.has_loose[usize::from(id.first_byte())].get_or_init(|| folder().symlink_metadata().is_ok()) {
+            layout::inspect(&folder(), &id.to_string()[2..])?;
+        }
         self.with_handle(|handle| {
             if handle.try_header(&id)?.ok_or(Error::Missing(id))?.size > MAX_OBJECT_BYTES {
                 return Err(Error::TooLarge(id));

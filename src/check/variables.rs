@@ -1,0 +1,99 @@
+//! Environment variables that a config file sets, some of which change what runs or where traffic goes.
+
+use super::values::{about, container, endpoint, file, registry};
+use std::sync::Arc;
+
+use super::entry::{cause_of, follow, start, walk_from};
+use super::{Context, Job, Outcome, secrets};
+use crate::facts::variables::{self, Role, VARIABLES};
+use crate::facts::{has_hole, lists};
+use crate::observation::Exposure;
+use crate::surface::{CATALOG, Entry, Launch, Site};
+use crate::tree::path;
+
+pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, name: &str, value: &str, outcome: &mut Outcome<'t>) {
+    let is_application_file = entry.site.surface.general;
+    if !is_application_file {
+        secrets::examine_values(entry, &[(name.to_owned(), value.to_owned())], outcome);
+    }
+    let Some(meaning) = variables::meaning(name, value)
+        .filter(|meaning| !(value.is_empty() || is_application_file && meaning.shared_with_applications))
+    else {
+        return;
+    };
+    let entry = &Entry { kind: "variable", ..entry.clone() };
+    let shown = format!("{name}={value}");
+    let located = |written: &str| walk_from(context, entry).locate(written);
+    match meaning.role {
+        Role::Endpoint => endpoint(context, entry, value, outcome),
+        Role::Registry => registry(entry, value, "", outcome),
+        Role::Command if value.contains([' ', '/']) => follow(context, entry, &shown, outcome, |walk| {
+            start(walk, entry, &Launch::line(value.trim_start_matches(['|', '!'])))
+        }),
+        Role::Command => {}
+        Role::NodeOptions if !value.split([' ', '=']).any(|word| VARIABLES.preload_flags.contains(&word)) => {}
+        Role::Script | Role::NodeOptions | Role::Library => {
+            follow(context, entry, &shown, outcome, |walk| walk.set_variable(name, value))
+        }
+        Role::SearchPath => {
+            let folders = value.split([':', ';']).filter(|folder| !folder.is_empty()).take(32).filter_map(located);
+            for node in folders.flat_map(|folder| {
+                VARIABLES.common_tools.iter().filter_map(move |tool| context.tree.file(&path::join(&folder, tool)))
+            }) {
+                let tool = path::name(&node.path);
+                follow(context, entry, &shown, outcome, |walk| walk.own_file(&node.path, None));
+                if lists(&VARIABLES.common_tools, tool) {
+                    outcome.observations.push(about(
+                        entry,
+                        "shadows-tool",
+                        None,
+                        format!("makes {} run in place of `{tool}`", node.path),
+                    ));
+                }
+            }
+        }
+        Role::Folder => {
+            let found = |(file, surface): &(&str, &'static str)| {
+                value
+                    .split(':')
+                    .find_map(|folder| {
+                        context
+                            .tree
+                            .file(path::normalize(&format!("{}/{file}", located(folder)?)).trim_start_matches('/'))
+                    })
+                    .map(|node| (node, *surface))
+            };
+            for (node, surface) in meaning.files.iter().filter_map(found) {
+                match CATALOG.by_id(surface) {
+                    Some(surface) => {
+                        outcome.observations.push(about(
+                            entry,
+                            "config-redirect",
+                            None,
+                            format!("makes {} count as the user's own config", node.path),
+                        ));
+                        outcome.jobs.push(Job::Surface(
+                            node,
+                            Arc::new(Site { surface, chain: cause_of(entry).links, ..Site::clone(&entry.site) }),
+                        ));
+                    }
+                    None => follow(context, entry, &shown, outcome, |walk| walk.own_file(&node.path, None)),
+                }
+            }
+        }
+        Role::Instructions if !has_hole(value) => file(context, entry, value, None, outcome),
+        Role::ChecksOff => outcome.observations.push(about(
+            entry,
+            "protection-off",
+            None,
+            "lets others read or forge encrypted traffic".to_owned(),
+        )),
+        Role::SandboxOff if entry.exposure >= Exposure::Dormant => {
+            outcome.observations.push(about(entry, "sandbox-off", None, "turns off the sandbox".to_owned()))
+        }
+        Role::ContainerOptions => {
+            container(context, entry, &value.split(' ').map(str::to_owned).collect::<Vec<_>>(), outcome)
+        }
+        Role::Instructions | Role::SandboxOff => {}
+    }
+}
