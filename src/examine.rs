@@ -90,13 +90,14 @@ impl Examiner<'_> {
         let context =
             Context { tree, rules: self.rules, scripts, steps: limits::STEPS_PER_TRIGGER, is_partial: self.is_partial };
         let mut outcome = Outcome::default();
-        let (mut sweeps, live): (Vec<Job<'t>>, Vec<Job<'t>>) =
-            layout::jobs(tree, scope.given, scope.started_in, &mut outcome)
-                .into_iter()
-                .partition(|job| matches!(job, Job::Sweep(_)));
+        let mut sweeps = layout::jobs(tree, scope.given, scope.started_in, &mut outcome);
+        let live: Vec<Job<'t>> = sweeps.extract_if(.., |job| !matches!(job, Job::Sweep(_))).collect();
         sweeps.retain(
             |job| matches!(job, Job::Sweep(node) if scope.changed.is_none_or(|changed| changed.contains(&node.path))),
         );
+        if tree.is_stored_in_git() {
+            sweeps.sort_by_cached_key(|job| if let Job::Sweep(node) = job { tree.reading_order(node) } else { None });
+        }
         self.progress.add_work(sweeps.len() + live.len());
 
         // The sweep keeps the threads busy while the rounds wait for their slowest job.
@@ -108,7 +109,8 @@ impl Examiner<'_> {
         let mut coverage = Coverage::default();
         outcome.examined.sort_unstable_by_key(|(node, size)| (std::ptr::from_ref(*node), size.is_none()));
         outcome.examined.dedup_by_key(|(node, _)| std::ptr::from_ref(*node));
-        for (_, size) in std::mem::take(&mut outcome.examined) {
+        // Git's own files are examined too, but a count that has them matches nothing that the user can see.
+        for (_, size) in outcome.examined.drain(..).filter(|(node, _)| !node.path.starts_with(".git/")) {
             coverage.count(size);
         }
         for job in archives {

@@ -3,8 +3,7 @@
 use std::fs::FileType;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError};
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, OpenOptions};
@@ -15,12 +14,10 @@ use crate::limits;
 
 /// Everything below `root`, in no particular order. Stops early once there are more files than the limit.
 pub(super) fn list(root: &Path) -> Vec<Node> {
-    let (sender, nodes) = mpsc::channel();
-    let count = AtomicUsize::new(0);
+    let nodes = Mutex::new(Vec::new());
     let walk = WalkBuilder::new(root).standard_filters(false).threads(rayon::current_num_threads()).build_parallel();
     walk.run(|| {
-        let (sender, count) = (sender.clone(), &count);
-        Box::new(move |entry| {
+        Box::new(|entry| {
             let node = match entry {
                 Ok(entry) => match entry.file_type() {
                     Some(kind) if !kind.is_dir() && entry.depth() > 0 => node(root, entry.path(), kind),
@@ -29,16 +26,12 @@ pub(super) fn list(root: &Path) -> Vec<Node> {
                 },
                 Err(error) => unlisted(root, &error),
             };
-            let sent = sender.send(node).is_ok();
-            if sent && count.fetch_add(1, Ordering::Relaxed) < limits::FILES {
-                WalkState::Continue
-            } else {
-                WalkState::Quit
-            }
+            let mut nodes = nodes.lock().unwrap_or_else(PoisonError::into_inner);
+            nodes.push(node);
+            if nodes.len() <= limits::FILES { WalkState::Continue } else { WalkState::Quit }
         })
     });
-    drop(sender);
-    nodes.into_iter().collect()
+    nodes.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Git's own storage holds nothing that runs or is read as text, unlike its config and hooks.

@@ -139,6 +139,18 @@ impl Tree {
         self.prefix.matches("!/").count()
     }
 
+    pub(crate) fn is_stored_in_git(&self) -> bool {
+        self.repository.is_some()
+    }
+
+    /// Files are read fastest in the order of this key.
+    pub(crate) fn reading_order(&self, node: &Node) -> Option<(usize, u64)> {
+        match (&node.content, &self.repository) {
+            (Content::Blob(id), Some(repository)) => repository.place_in_packs(*id),
+            _ => None,
+        }
+    }
+
     pub(crate) fn read(&self, node: &Node) -> Result<Vec<u8>, String> {
         let mut buffer = Vec::new();
         let length = self.read_into(node, &mut buffer, |_| true)?.map_or(0, <[u8]>::len);

@@ -110,6 +110,13 @@ fn the_inventory_can_be_narrowed_to_one_tool() {
 }
 
 #[test]
+fn a_checkout_and_its_commit_count_the_same_files() {
+    let repo = Repo::branched(&[("AGENTS.md", "Use tabs.\n"), ("a.txt", "a\n")]);
+    repo.commit("Everything");
+    assert_eq!(repo.json(&[])["coverage"], repo.json(&["--rev", "HEAD"])["coverage"]);
+}
+
+#[test]
 fn a_hook_at_the_end_of_a_session_runs_on_exit() {
     let repo = Repo::with(&[(SETTINGS, &hook("make tidy").replace("SessionStart", "SessionEnd"))]);
     repo.patdown(&[]).exits(0).says("on exit");

@@ -54,6 +54,10 @@ impl Repository {
     }
 
     /// The canonical root of the checkout; `None` for a bare repository, or one opened by its `.git` folder.
+    pub(crate) fn place_in_packs(&self, id: ObjectId) -> Option<(usize, u64)> {
+        self.objects.place_in_packs(id)
+    }
+
     pub(crate) fn work_tree(&self) -> Option<&Path> {
         self.layout.work_tree.as_deref()
     }

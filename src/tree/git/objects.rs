@@ -12,12 +12,15 @@ use super::layout::{self, Layout, MAX_SMALL_FILE_BYTES};
 use super::{Error, MAX_OBJECT_BYTES, ObjectId, Result};
 
 const DELTA_CACHE_BYTES: usize = 16 << 20;
+/// Git repacks by itself at 50.
+const ORDERED_PACKS: usize = 64;
 
 pub(super) struct Objects {
     folder: PathBuf,
     store: Arc<Store>,
     /// For each first byte of an id, whether there is a folder of loose objects.
     has_loose: [OnceLock<bool>; 256],
+    pack_indices: OnceLock<Vec<gix_pack::index::File>>,
     /// A handle and its delta cache serve one thread at a time, so there are as many as were ever busy at once.
     idle: Mutex<Vec<HandleArc>>,
 }
@@ -44,6 +47,7 @@ impl Objects {
             store: Arc::new(store.map_err(Error::io(&folder))?),
             folder,
             has_loose: [const { OnceLock::new() }; 256],
+            pack_indices: OnceLock::new(),
             idle: Mutex::default(),
         })
     }
@@ -55,10 +59,15 @@ impl Objects {
             layout::inspect(&folder(), &id.to_string()[2..])?;
         }
         self.with_handle(|handle| {
-            if handle.try_header(&id)?.ok_or(Error::Missing(id))?.size > MAX_OBJECT_BYTES {
-                return Err(Error::TooLarge(id));
+            // Asking for the size first would walk each chain of deltas twice, and the allocation limit bounds the read.
+            let is_too_large = || matches!(handle.try_header(&id), Ok(Some(header)) if header.size > MAX_OBJECT_BYTES);
+            match handle.try_find(&id, buffer) {
+                Ok(Some(object)) if object.data.len() as u64 <= MAX_OBJECT_BYTES => Ok(object.kind),
+                Ok(Some(_)) => Err(Error::TooLarge(id)),
+                Ok(None) => Err(Error::Missing(id)),
+                Err(_) if is_too_large() => Err(Error::TooLarge(id)),
+                Err(error) => Err(error.into()),
             }
-            Ok(handle.try_find(&id, buffer)?.ok_or(Error::Missing(id))?.kind)
         })
     }
 
@@ -67,6 +76,16 @@ impl Objects {
             kind if kind == expected => Ok(()),
             kind => Err(Error::Corrupt(format!("{id} is a {kind}, not a {expected}"))),
         }
+    }
+
+    /// Which pack holds an object, and where. Git writes a delta after its base, so in this order the cache has the base.
+    pub(super) fn place_in_packs(&self, id: ObjectId) -> Option<(usize, u64)> {
+        let indices = self.pack_indices.get_or_init(|| {
+            let paths = std::fs::read_dir(self.folder.join("pack")).into_iter().flatten().flatten().map(|it| it.path());
+            let indices = paths.filter(|path| path.extension().is_some_and(|ending| ending == "idx"));
+            indices.take(ORDERED_PACKS).filter_map(|path| gix_pack::index::File::at(path, id.kind()).ok()).collect()
+        });
+        indices.iter().enumerate().find_map(|(pack, index)| Some((pack, index.pack_offset_at_index(index.lookup(id)?))))
     }
 
     pub(super) fn complete(&self, prefix: Prefix) -> Result<Option<ObjectId>> {
