@@ -6,6 +6,7 @@ use crate::engine::signals::SIGNALS;
 use crate::engine::{Rules, glance};
 use crate::facts::credentials::{self, CREDENTIALS};
 use crate::facts::hosts::Address;
+use crate::facts::languages;
 use crate::observation::{Exposure, Observation};
 use crate::source::digest;
 use crate::source::{Origin, Span};
@@ -64,8 +65,14 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
     let (text, path) = (&file.source.text, &file.source.path);
     // A skill's reference pages and tests show what a service answers, with credentials that are made up to look real.
     let is_page = is_document(path) && CATALOG.of_path(path).is_none() && &**path != super::STANDARD_INPUT;
-    let is_reference = is_page || glance(path::name(path)).has(SIGNALS.known.example);
-    let grade = (exposure == Exposure::Loaded && is_reference).then_some("reference");
+    let is_test = || {
+        languages::of_file(path, text).is_some_and(|language| language.interpreted)
+            && glance(path::name(path)).has(SIGNALS.known.example)
+    };
+    // Tests need whole private keys, and pages do not.
+    let grade = |is_key_file: bool| {
+        (exposure == Exposure::Loaded && (is_page && !is_key_file || is_test())).then_some("reference")
+    };
     let found = context
         .rules
         .patterns()
@@ -76,7 +83,7 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
         let message = format!("{path} {}", found.rule.says.as_deref().unwrap_or(&found.rule.finds));
         let is_key_file = text[found.span.clone()].starts_with("-----");
         let observation = observe(&found.rule.id, &file.part(found.span.clone()), exposure, message, &text[found.span]);
-        outcome.observations.push(observation.graded(grade.filter(|_| found.rule.secret && !is_key_file)));
+        outcome.observations.push(observation.graded(grade(is_key_file).filter(|_| found.rule.secret)));
     }
     let is_real = |(password, host): &(Span, &str)| {
         let (password, address) = (&text[password.clone()], Address::parse(host));
@@ -90,7 +97,7 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
         let message = format!("{path} holds a URL with a password in it");
         outcome
             .observations
-            .push(observe(RULE, &file.part(password.clone()), exposure, message, &text[password]).graded(grade));
+            .push(observe(RULE, &file.part(password.clone()), exposure, message, &text[password]).graded(grade(false)));
     }
 }
 
