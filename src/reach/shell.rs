@@ -10,6 +10,19 @@ use crate::facts::{credentials, has_hole, languages, lists};
 use crate::source::Origin;
 use crate::syntax::shell::{Command, Part, Redirect, Script, Word};
 
+/// What `.Name` after a PowerShell table stands for.
+fn member(table: &Value, text: &str) -> Option<Value> {
+    let name = text.strip_prefix('.')?;
+    table.field(table.keys().find(|key| key.eq_ignore_ascii_case(name))?).cloned()
+}
+
+/// A table as `-name value` for each of its entries.
+fn splat(table: Value) -> Value {
+    let option = |(key, value)| [Value::text(&format!("-{key}")), value];
+    let options: Vec<Value> = table.keys().zip(table.elements()).flat_map(option).collect();
+    if options.is_empty() { table } else { Value::list(options) }
+}
+
 impl Walk<'_> {
     /// Evaluates a script and gives what it prints.
     pub(super) fn script(&mut self, script: &Script, input: &Value) -> Value {
@@ -102,7 +115,7 @@ impl Walk<'_> {
                     && value.text.contains(' ')
             };
             match value.referent {
-                Referent::Items(_) => fields.extend(value.elements()),
+                Referent::Items(_) if value.keys().next().is_none() => fields.extend(value.elements()),
                 _ if !word.quoted && (value.text.is_empty() || is_split()) => fields.extend(
                     value.text.split_whitespace().take(256).map(|field| Value::text(field).tainted_by([&value])),
                 ),
@@ -120,7 +133,17 @@ impl Walk<'_> {
         for part in &word.parts {
             let value = match part {
                 Part::Text(text) if text.is_empty() && word.parts.len() > 1 => continue,
-                Part::Text(text) => self.literal(text),
+                Part::Text(text) => match parts.last().and_then(|table| member(table, text)) {
+                    Some(member) => {
+                        parts.pop();
+                        member
+                    }
+                    None => self.literal(text),
+                },
+                Part::Table(entries) => {
+                    Value::items(entries.iter().map(|(key, value)| (Some(key.clone()), self.capture(value))).collect())
+                }
+                Part::Splat(name) => splat(self.variable(name)),
                 Part::Variable { name, operator, operand } => self.parameter(name, operator, operand.as_deref()),
                 Part::Output(script) => self.capture(script),
                 Part::Pipe(script) => {

@@ -40,6 +40,30 @@ impl Parser<'_> {
         })
     }
 
+    /// The entries of a PowerShell hash table, after its `@{`.
+    pub(super) fn table(&mut self) -> Vec<(EcoString, Script)> {
+        self.nested(|parser| {
+            let mut entries = Vec::new();
+            loop {
+                parser.skip_lines();
+                if parser.peek().is_none() || parser.eat("}") {
+                    return entries;
+                }
+                let start = parser.at;
+                // A key that is computed may run something, so it is read as part of its value.
+                let key = parser.take_while(|c| c.is_alphanumeric() || " \t'\"_-.".contains(c));
+                let key = if parser.eat("=") { key } else { &key[..0] };
+                parser.at = if key.is_empty() { start } else { parser.at };
+                parser.skip_lines();
+                let value = Script { pipelines: vec![parser.pipeline()] };
+                entries.push((key.trim_matches([' ', '\t', '\'', '"']).to_ascii_lowercase().into(), value));
+                if !parser.eat(";") && parser.at == start {
+                    parser.take_char();
+                }
+            }
+        })
+    }
+
     fn eat_closer(&mut self, closer: &str) -> bool {
         let Some(after) = self.rest().strip_prefix(closer).filter(|_| !closer.is_empty()) else { return false };
         let is_keyword = closer.starts_with(char::is_alphabetic);

@@ -68,6 +68,10 @@ pub(crate) enum Part {
     Pipe(Script),
     /// `(a b c)` on the right of an assignment.
     List(Vec<Word>),
+    /// PowerShell's `@{ Name = … }`, with its names in lower case.
+    Table(Vec<(EcoString, Script)>),
+    /// PowerShell's `@name`, which passes a table as named arguments.
+    Splat(EcoString),
     /// PowerShell's `.Name(…)` or `::Name(…)`, called on the parts before it.
     Method {
         name: EcoString,

@@ -176,7 +176,7 @@ impl Parser<'_> {
         word.parts.push(Part::List(items));
     }
 
-    /// A here-string, a hash table, or the `@` of an array.
+    /// A here-string, a hash table, a splat, or the `@` of an array.
     fn powershell_literal(&mut self, word: &mut Word) {
         if self.eat("@'") {
             word.quoted = true;
@@ -184,9 +184,17 @@ impl Parser<'_> {
         } else if self.eat("@\"") {
             self.quoted(word, "\"@");
         } else if self.eat("@{") {
-            word.parts.push(Part::Method { name: "table".into(), arguments: self.substitution("}") });
+            // `[ordered]` and other types change nothing that matters here.
+            word.parts.pop_if(|part| matches!(part, Part::Text(text) if text.ends_with(']')));
+            word.parts.push(Part::Table(self.table()));
         } else if self.eat("@") && self.peek() != Some(b'(') {
-            word.push("@");
+            let name = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
+            let ends_word = self.peek().is_none_or(|next| next.is_ascii_whitespace() || b";|)}".contains(&next));
+            if ends_word && word.parts.is_empty() && !name.is_empty() {
+                word.parts.push(Part::Splat(name.to_ascii_uppercase().into()));
+            } else {
+                word.push(&format!("@{name}"));
+            }
         }
     }
 
