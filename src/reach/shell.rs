@@ -10,6 +10,9 @@ use crate::facts::{credentials, has_hole, languages, lists};
 use crate::source::Origin;
 use crate::syntax::shell::{Command, Part, Redirect, Script, Word};
 
+/// Each use of a table goes through its entries, so a larger one counts as unknown.
+const TABLE_ENTRIES: usize = 64;
+
 /// What `.Name` after a PowerShell table stands for.
 fn member(table: &Value, text: &str) -> Option<Value> {
     let name = text.strip_prefix('.')?;
@@ -141,7 +144,13 @@ impl Walk<'_> {
                     None => self.literal(text),
                 },
                 Part::Table(entries) => {
-                    Value::items(entries.iter().map(|(key, value)| (Some(key.clone()), self.capture(value))).collect())
+                    let values = entries.iter().map(|(key, value)| (Some(key.clone()), self.capture(value)));
+                    let table = Value::items(values.collect());
+                    if entries.len() <= TABLE_ENTRIES {
+                        table
+                    } else {
+                        Value::unknown(word.span.start).tainted_by([&table])
+                    }
                 }
                 Part::Splat(name) => splat(self.variable(name)),
                 Part::Variable { name, operator, operand } => self.parameter(name, operator, operand.as_deref()),
