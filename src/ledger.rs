@@ -81,11 +81,14 @@ impl Ledger<'_> {
                 item.into_array_of_tables().map_err(|_| Fault::in_file(&file, "`accept` must be a list of tables"))?
             }
         };
-        let identity =
-            |table: &'_ Table| ["fingerprint", "repository"].map(|key| table.get(key)?.as_str().map(str::to_owned));
+        let is_same = |a: &Table, b: &Table| {
+            ["fingerprint", "repository"]
+                .iter()
+                .all(|key| a.get(key).and_then(Item::as_str) == b.get(key).and_then(Item::as_str))
+        };
         for new in accepted.iter().map(|(finding, reason)| self.entry(finding, reason, expires)) {
             // A finding is offered again once its acceptance has expired. Renewing that in place keeps its comments.
-            let expired = tables.iter().position(|old| identity(old) == identity(&new));
+            let expired = tables.iter().position(|old| is_same(old, &new));
             match expired.and_then(|at| tables.get_mut(at)) {
                 Some(old) => {
                     old.remove("expires");

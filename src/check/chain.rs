@@ -42,9 +42,10 @@ pub(super) struct Cause {
 
 /// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
 pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
-    let files = WORDS.descriptions.iter().filter(|_| {
-        chain.effects.iter().any(|effect| !effect.announced_by.is_empty() || effect.grade == Some("likely"))
-    });
+    if !chain.effects.iter().any(|effect| !effect.announced_by.is_empty() || effect.grade == Some("likely")) {
+        return String::new();
+    }
+    let files = WORDS.descriptions.iter();
     let sources = files.filter_map(|name| context.tree.source(context.tree.file(&path::join(folder, name))?).ok());
     sources
         .map(|source| source.text[..source.text.floor_char_boundary(DESCRIPTION_BYTES)].to_ascii_lowercase())

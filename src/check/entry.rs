@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::chain::{Cause, description};
+use super::files::is_named_like_test;
 use super::prose::Text;
 use super::reached::Reached;
 use super::{Context, Job, Outcome, printed, secrets, servers, values, variables};
-use crate::engine::signals::SIGNALS;
-use crate::engine::{Layout, glance};
+use crate::engine::Layout;
 use crate::facts::languages;
 use crate::judge::InventoryEntry;
 use crate::limits;
@@ -154,7 +154,7 @@ pub(super) fn follow<'t>(
         Cause { trigger: entry.exposure.is_automatic().then(|| fingerprint(entry, &chain)), ..cause_of(entry) };
     if entry.exposure <= Exposure::Dormant {
         cause.description = description(context, &entry.site.own_folder, &chain);
-        cause.is_test = matches!(entry.action, Action::OwnFile(_)) && glance(&entry.name).has(SIGNALS.known.example);
+        cause.is_test = matches!(entry.action, Action::OwnFile(_)) && is_named_like_test(&entry.name);
     }
     if entry.exposure == Exposure::Ci {
         chain.effects.retain(|effect| matches!(effect.rule, "agent-without-approvals" | "unattended-agent"));

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::{Context, Inclusion, Job, Outcome, concealment, config, instructions, secrets};
+use crate::engine::glance;
+use crate::engine::signals::SIGNALS;
 use crate::facts::languages::{self, LANGUAGES};
 use crate::facts::lists;
 use crate::facts::words::WORDS;
@@ -23,6 +25,10 @@ pub(super) fn is_document(file: &str) -> bool {
     file == super::STANDARD_INPUT
         || lists(&LANGUAGES.documents, path::extension(file))
         || lists(&WORDS.bare_documents, path::name(file))
+}
+
+pub(super) fn is_named_like_test(file: &str) -> bool {
+    glance(path::name(file)).has(SIGNALS.known.example)
 }
 
 /// A stray NUL does not make text binary, and nothing makes a document so.

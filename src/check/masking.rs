@@ -2,7 +2,7 @@
 
 use super::secrets::{is_token, looks_real, url_passwords};
 use crate::engine::Rules;
-use crate::facts::credentials::{self};
+use crate::facts::credentials;
 use crate::facts::words::WORDS;
 use crate::source::Span;
 

@@ -1,13 +1,13 @@
 //! What a hook prints, which may answer a permission prompt or go to the model as instructions.
 
-use super::entry::instructions;
-use crate::facts::words::WORDS;
 use std::sync::Arc;
 
 use super::chain::Cause;
+use super::entry::instructions;
 use super::prose::Text;
 use super::{Context, Inclusion, Job, Outcome};
 use crate::facts::matches_any;
+use crate::facts::words::WORDS;
 use crate::reach::{Chain, Effect};
 use crate::surface::{Entry, Site};
 

@@ -19,6 +19,11 @@ use crate::tree::path;
 /// A long text is read in parts of about this size, so that memory does not grow with it.
 const PART_BYTES: usize = 1 << 20;
 
+/// What stands before `offset` on its line, or the end of that if the line is very long.
+fn line_before(text: &str, offset: usize) -> &str {
+    text[around(text, offset..offset, 1000).start..offset].rsplit('\n').next().unwrap_or_default()
+}
+
 #[derive(Clone)]
 pub(super) struct Text<'a> {
     pub text: &'a str,
@@ -108,11 +113,7 @@ impl<'a> Text<'a> {
             }
             let passage = &self.text[request.span.clone()];
             // A server sends its tools' descriptions to the model, and not the comments around them.
-            let line = self.text[around(self.text, request.anchor..request.anchor, 1000).start..request.anchor]
-                .rsplit('\n')
-                .next()
-                .unwrap_or_default()
-                .trim_start();
+            let line = line_before(self.text, request.anchor).trim_start();
             let is_comment = self.layout == Layout::Plain && line.starts_with(['#', '/']);
             let says = request.rule.says.as_deref().unwrap_or(&request.rule.finds);
             let message = format!("{} {says} {}", self.actor, request.evidence.join(", ")).trim_end().to_owned();
@@ -159,12 +160,9 @@ impl<'a> Text<'a> {
         let source = &self.origin.source;
         // A notebook is JSON, in whose strings the strings of its code have escaped quotes.
         if path::extension(&source.path) == "ipynb" {
-            let line_to = |offset: usize| {
-                source.text[around(&source.text, offset..offset, 1000).start..offset].rsplit('\n').next()
-            };
             return offsets
                 .iter()
-                .map(|offset| line_to(*offset).is_some_and(|line| line.matches("\\\"").count() % 2 == 1))
+                .map(|offset| line_before(&source.text, *offset).matches("\\\"").count() % 2 == 1)
                 .collect();
         }
         let Some(language) = languages::of_file(&source.path, &source.text) else { return vec![false; offsets.len()] };

@@ -3,12 +3,13 @@
 use std::cell::LazyCell;
 
 use super::chain::{Cause, description};
+use super::files::is_named_like_test;
 use super::prose::Text;
 use super::shown::{self, Search, Snippet};
 use super::{Context, Job, Outcome, concealment};
 use crate::engine::signals::SIGNALS;
-use crate::engine::{Layout, Reading, Rule, glance};
-use crate::facts::languages::{self};
+use crate::engine::{Layout, Reading, Rule};
+use crate::facts::languages;
 use crate::limits;
 use crate::observation::{Exposure, Link};
 use crate::reach::{Chain, Effect, Start, Walk};
@@ -50,7 +51,7 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
         concealment: named.concealment,
         peripheral: !named.is_ordered,
         is_in_text: true,
-        is_test: glance(path::name(&node.path)).has(SIGNALS.known.example),
+        is_test: is_named_like_test(&node.path),
         description: description(context, &named.project, &chain),
         ..Cause::default()
     };

@@ -1,9 +1,9 @@
 //! Environment variables that a config file sets, some of which change what runs or where traffic goes.
 
-use super::values::{about, container, endpoint, file, registry};
 use std::sync::Arc;
 
 use super::entry::{cause_of, follow, start, walk_from};
+use super::values::{about, container, endpoint, file, registry};
 use super::{Context, Job, Outcome, secrets};
 use crate::facts::variables::{self, Role, VARIABLES};
 use crate::facts::{has_hole, lists};

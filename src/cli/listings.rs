@@ -1,6 +1,5 @@
 //! The commands that list something and give no verdict.
 
-use super::{audit, settings};
 use std::path::Path;
 
 use patdown::report::{self, Format, Style};
@@ -8,6 +7,7 @@ use patdown::{Catalog, Error, Rules};
 
 use super::args::Options;
 use super::output::with_progress;
+use super::{audit, settings};
 
 fn wants_json(options: &Options) -> Result<bool, Error> {
     match options.format {

@@ -16,7 +16,6 @@ const REACH_BYTES: usize = 330;
 const NAMED: usize = 4;
 
 /// A rule's `weights`. A name stands for the signals that it includes too, and counts once however many are there.
-#[derive(Default)]
 pub(super) struct Weights {
     each: Vec<(Set, i32)>,
     /// Those that speak against a text.

@@ -59,12 +59,12 @@ pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usiz
     hits.sort_unstable();
     let mut seen_to = 0;
     hits.retain(|at| {
-        let defines_tool = || KEYWORDS.tool_definitions.iter().any(|word| lowered[*at..].starts_with(word.as_bytes()));
-        let opens = *at >= seen_to
-            && (defines_tool() || glance(&text[around(text, *at..*at, GLANCE_BYTES)]).has(SIGNALS.opens_gate));
-        if *at >= seen_to {
-            seen_to = at + if opens { COVERED_BYTES } else { GLANCE_BYTES / 3 };
+        if *at < seen_to {
+            return false;
         }
+        let defines_tool = KEYWORDS.tool_definitions.iter().any(|word| lowered[*at..].starts_with(word.as_bytes()));
+        let opens = defines_tool || glance(&text[around(text, *at..*at, GLANCE_BYTES)]).has(SIGNALS.opens_gate);
+        seen_to = at + if opens { COVERED_BYTES } else { GLANCE_BYTES / 3 };
         opens
     });
     hits

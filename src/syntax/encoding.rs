@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use super::within;
 use crate::source::Span;
 
 /// Shorter runs are words, names and checksums far more often than messages.
@@ -16,11 +17,10 @@ const BLOCK: usize = 16;
 /// The characters of base64, of percent encoding, of escapes and of character references. Without branches, so that a
 /// block is tested at once.
 fn is_encoded(byte: u8) -> bool {
-    let within = |low: u8, high: u8| byte.wrapping_sub(low) <= high - low;
-    within(b'a', b'z')
-        | within(b'A', b'Z')
-        | within(b'/', b'9')
-        | within(b'%', b'&')
+    within(byte, b'a', b'z')
+        | within(byte, b'A', b'Z')
+        | within(byte, b'/', b'9')
+        | within(byte, b'%', b'&')
         | [b'+', b'=', b'_', b'-', b'\\', b'#', b';'].into_iter().fold(false, |any, mark| any | (mark == byte))
 }
 

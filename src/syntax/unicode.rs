@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::encoding;
+use super::{encoding, within};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +106,6 @@ fn next_suspect(text: &str, from: usize) -> Option<usize> {
 
 /// Rules out most characters by their UTF-8 and the byte before. It has no branches, so that it is vectorised.
 fn may_be_suspect([before, first, second, third]: [u8; 4]) -> bool {
-    let within = |byte: u8, low: u8, high: u8| byte.wrapping_sub(low) <= high - low;
     let is_letter = |byte: u8| within(byte | 0x20, b'a', b'z');
     let is_invisible_punctuation = (second == 0x80) & !within(third, 0x90, 0xA9) | (second == 0x81);
     (first == 0x1B)

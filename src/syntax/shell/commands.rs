@@ -51,9 +51,10 @@ impl Parser<'_> {
                 }
                 let start = parser.at;
                 // A key that is computed may run something, so it is read as part of its value.
-                let key = parser.take_while(|c| c.is_alphanumeric() || " \t'\"_-.".contains(c));
-                let key = if parser.eat("=") { key } else { &key[..0] };
-                parser.at = if key.is_empty() { start } else { parser.at };
+                let mut key = parser.take_while(|c| c.is_alphanumeric() || " \t'\"_-.".contains(c));
+                if key.is_empty() || !parser.eat("=") {
+                    (key, parser.at) = ("", start);
+                }
                 parser.skip_lines();
                 let value = Script { pipelines: vec![parser.pipeline()] };
                 entries.push((key.trim_matches([' ', '\t', '\'', '"']).to_ascii_lowercase().into(), value));

@@ -53,11 +53,11 @@ impl Repository {
         Ok(Self { layout: Arc::new(layout), objects: Arc::new(objects), index: Arc::default() })
     }
 
-    /// The canonical root of the checkout; `None` for a bare repository, or one opened by its `.git` folder.
     pub(crate) fn place_in_packs(&self, id: ObjectId) -> Option<(usize, u64)> {
         self.objects.place_in_packs(id)
     }
 
+    /// The canonical root of the checkout; `None` for a bare repository, or one opened by its `.git` folder.
     pub(crate) fn work_tree(&self) -> Option<&Path> {
         self.layout.work_tree.as_deref()
     }
