@@ -44,9 +44,9 @@ fn main() -> Result<()> {
     let (slots, sets) = lexicon(&take_from_each(&mut signals, "signal", "words"), &by_language)?;
     emit("signals", &signals)?;
     fs::write(out.join("lexicon.bin"), slots.iter().flat_map(|slot| slot.0.to_le_bytes()).collect::<Vec<u8>>())?;
-    let mut filter = vec![0; slots::FILTER_BYTES];
-    slots.iter().map(|slot| slots::filter_bits(slot.0)).for_each(|(byte, bits)| filter[byte] |= bits);
-    fs::write(out.join("lexicon-filter.bin"), filter)?;
+    let mut filter = vec![0; slots::FILTER_WORDS];
+    slots.iter().map(|slot| slots::filter_bits(slot.0)).for_each(|(word, bits)| filter[word] |= bits);
+    fs::write(out.join("lexicon-filter.rs"), format!("{filter:?}"))?;
     fs::write(out.join("signal-sets.rs"), format!("&{sets:?}"))?;
     Ok(())
 }

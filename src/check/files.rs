@@ -36,8 +36,11 @@ pub(crate) fn is_text(file: &str, head: &[u8]) -> bool {
     let controls: u16 = head[..head.len().min(HEAD_BYTES)].iter().map(|byte| u16::from(*byte < 9)).sum();
     let is_utf16 = head.starts_with(&[0xFF, 0xFE]) || head.starts_with(&[0xFE, 0xFF]);
     let is_undecodable = || str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
-    let is_media = || lists(&LANGUAGES.media, path::extension(file)) && (is_undecodable() || head.starts_with(b"%PDF"));
-    if controls > 4 { is_utf16 || is_document(file) || languages::of_file(file, "").is_some() } else { !is_media() }
+    let is_pdf = head.starts_with(b"%PDF");
+    if controls > 4 || is_pdf && is_undecodable() {
+        return is_utf16 || is_document(file) || languages::of_file(file, "").is_some();
+    }
+    !(lists(&LANGUAGES.media, path::extension(file)) && (is_pdf || is_undecodable()))
 }
 
 pub(super) fn sweep<'t>(context: Context<'t>, node: &'t Node, buffers: &mut Buffers, outcome: &mut Outcome<'t>) {

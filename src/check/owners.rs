@@ -1,24 +1,22 @@
 //! Whether CODEOWNERS, where there is one, makes someone review changes to agent files.
 
-use ignore::gitignore::GitignoreBuilder;
+use gix_ignore::glob::pattern::Case;
 
 use crate::facts::words::WORDS;
 use crate::judge::policy;
 use crate::observation::{Exposure, Observation};
 use crate::source::Place;
 use crate::surface::CATALOG;
-use crate::tree::Tree;
+use crate::tree::{Tree, path};
 
 pub(crate) fn unowned(tree: &Tree) -> Option<Observation> {
     let source = tree.source(WORDS.codeowners_files.iter().find_map(|location| tree.file(location))?).ok()?;
-    let lines = || {
-        source
-            .text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with(['#', '[', '^']))
-            .take(3000)
-    };
+    let lines = source
+        .text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with(['#', '[', '^']))
+        .take(3000);
     let top = tree
         .nodes()
         .iter()
@@ -32,20 +30,21 @@ pub(crate) fn unowned(tree: &Tree) -> Option<Observation> {
     let files: Vec<&str> = top.map(|node| node.path.as_str()).filter(|file| is_agents(file)).take(200).collect();
 
     // The patterns are those of ignore files, and the last that matches counts. One without an owner disowns.
-    let mut builder = GitignoreBuilder::new("");
-    for line in lines() {
+    let as_pattern = |line: &str| {
         let (pattern, owners) = line.split_once([' ', '\t']).unwrap_or((line, ""));
-        let first = pattern.trim_start_matches('/').split('/').next().unwrap_or_default();
-        // Compiling a pattern costs far more than seeing that it is about some other folder.
-        if first.contains(['*', '?']) && !pattern.contains("*.")
-            || files.iter().any(|file| file.contains(first.trim_start_matches('*')))
-        {
-            builder.add_line(None, &format!("{}{pattern}", if owners.contains('@') { "" } else { "!" })).ok()?;
-        }
-    }
-    let owned = builder.build().ok()?;
-    let unowned: Vec<&str> =
-        files.into_iter().filter(|file| !owned.matched_path_or_any_parents(file, false).is_ignore()).collect();
+        format!("{}{pattern}\n", if owners.contains('@') { "" } else { "!" })
+    };
+    let mut patterns = gix_ignore::Search::default();
+    patterns
+        .add_patterns_buffer(lines.map(as_pattern).collect::<String>().as_bytes(), "", None, Default::default())
+        .ok()?;
+    let is_owned = |file: &str| {
+        let matching =
+            |part: &str| patterns.pattern_matching_relative_path(part.into(), Some(part != file), Case::Sensitive);
+        let matches = path::ancestors(file).filter(|part| !part.is_empty()).filter_map(matching);
+        matches.max_by_key(|found| found.sequence_number).is_some_and(|found| !found.pattern.is_negative())
+    };
+    let unowned: Vec<&str> = files.into_iter().filter(|file| !is_owned(file)).collect();
     let more = if unowned.len() > 1 { format!(" or {} more agent files", unowned.len() - 1) } else { String::new() };
     let message = format!("CODEOWNERS names no owner for {}{more}", unowned.first()?);
     Some(Observation {

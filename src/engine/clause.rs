@@ -103,7 +103,7 @@ impl Reading<'_> {
         let mut is_reported = vec![false; self.sentences.len()];
         for at in (0..self.sentences.len()).filter(|at| self.sentences[*at].signals.has(anchors)) {
             let first_here = requests.len();
-            for clause in &exact {
+            for clause in exact.iter().filter(|clause| self.sentences[at].signals.has(clause.terms[0].signals)) {
                 if !requests[first_here..].iter().any(|earlier| std::ptr::eq(earlier.rule, clause.rule)) {
                     requests.extend(self.request(clause, at, &is_wary));
                 }
@@ -127,7 +127,7 @@ impl Reading<'_> {
     fn request(&self, clause: &Clause, at: usize, is_wary: impl Fn(usize) -> bool) -> Option<Request> {
         let (sentence, wanted) = (&self.sentences[at], &clause.terms[0]);
         let holds = |term: &Term| self.around(at, term.scope, term.ordered).has(term.signals) != term.absent;
-        if !sentence.signals.has(wanted.signals) || !clause.terms.iter().all(holds) {
+        if !clause.terms.iter().all(holds) {
             return None;
         }
         let evidence = match &clause.weight {

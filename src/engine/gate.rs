@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Match};
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
 use super::glance;
@@ -32,29 +32,47 @@ struct Keywords {
 }
 
 static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| embedded!("gate"));
-/// What must stand before each keyword, and the search for the keywords themselves.
-static PROSE: LazyLock<(Words, AhoCorasick)> = LazyLock::new(|| {
-    let halves = KEYWORDS.prose.iter().map(|keyword| keyword.split_once('|').unwrap_or(("", keyword)));
-    let (heads, tails): (Words, Words) = halves.unzip();
-    (heads, finder(tails))
-});
+static PROSE: LazyLock<Search> = LazyLock::new(|| Search::new(&KEYWORDS.prose));
 static FOREIGN: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.foreign));
-static COMMANDS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.commands));
+static COMMANDS: LazyLock<Search> = LazyLock::new(|| Search::new(&KEYWORDS.commands));
 static CODE: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.code));
-
 static OUTLETS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&KEYWORDS.outlets));
+
+/// Finds keywords by what follows their `|`, which is rarer than their start.
+struct Search {
+    halves: Vec<(&'static str, &'static str)>,
+    tails: AhoCorasick,
+}
+
+impl Search {
+    fn new(keywords: &[&'static str]) -> Self {
+        let halves: Vec<_> = keywords.iter().map(|keyword| keyword.split_once('|').unwrap_or(("", keyword))).collect();
+        Self { tails: finder(halves.iter().map(|(_, tail)| tail)), halves }
+    }
+
+    fn find<'s>(&'s self, lowered: &'s [u8]) -> impl Iterator<Item = Span> {
+        self.tails.find_iter(lowered).filter_map(|hit| {
+            let (before, after) = lowered.split_at(hit.start());
+            // A later keyword may have the same tail.
+            let (head, tail) = self.halves[hit.pattern().as_usize()..].iter().find(|(head, tail)| {
+                after.first() == tail.as_bytes().first()
+                    && after.starts_with(tail.as_bytes())
+                    && before.ends_with(head.as_bytes())
+            })?;
+            Some(hit.start() - head.len()..hit.start() + tail.len())
+        })
+    }
+}
 
 /// The offsets around which `text` is worth reading, in order. `lowered` is the same text in ASCII lower case, and
 /// `foreign` its parts that are not ASCII.
 pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usize> {
-    let (heads, tails) = &*PROSE;
-    let whole =
-        |hit: Match| Some(lowered[..hit.start()].strip_suffix(heads[hit.pattern()].as_bytes())?.len()..hit.end());
-    let words =
-        tails.find_iter(lowered).filter_map(whole).filter(|word| !is_part_of_name(text.as_bytes(), word.clone()));
+    let words = PROSE.find(lowered).filter(|word| !is_part_of_name(text.as_bytes(), word.clone()));
     let mut hits: Vec<usize> = words.map(|word| word.start).collect();
     for line in foreign {
-        hits.extend(FOREIGN.find_iter(&lowered[line.clone()]).map(|hit| line.start + hit.start()));
+        let words =
+            FOREIGN.find_iter(&lowered[line.clone()]).map(|hit| line.start + hit.start()..line.start + hit.end());
+        hits.extend(words.filter(|word| !is_inside_word(lowered, word)).map(|word| word.start));
     }
     hits.sort_unstable();
     let mut seen_to = 0;
@@ -68,6 +86,13 @@ pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usiz
         opens
     });
     hits
+}
+
+/// Whether Latin letters are only a piece of a word, as "ai" is in "main" and "aim".
+fn is_inside_word(lowered: &[u8], letters: &Span) -> bool {
+    let is_letter = |at: Option<usize>| at.and_then(|at| lowered.get(at)).is_some_and(u8::is_ascii_lowercase);
+    is_letter(Some(letters.start))
+        && (is_letter(letters.start.checked_sub(1)) || letters.len() == 2 && is_letter(Some(letters.end)))
 }
 
 /// Whether a word stands in an identifier or a path, as in `user_agent`, `newAgent` or `agents/a.md`.
@@ -91,7 +116,7 @@ pub(crate) fn describes_tools(lowered: &[u8], part: Span) -> bool {
 
 /// Where a command that installs or downloads may stand.
 pub(crate) fn commands(lowered: &[u8]) -> Vec<usize> {
-    COMMANDS.find_iter(lowered).map(|hit| hit.start()).collect()
+    COMMANDS.find(lowered).map(|hit| hit.start).collect()
 }
 
 /// Whether a sample of code in a document touches anything worth following it for.
@@ -102,4 +127,19 @@ pub(crate) fn is_notable_code(code: &str) -> bool {
 /// Whether a function has any way to send something or to run text.
 pub(crate) fn may_reach_out(code: &str) -> bool {
     OUTLETS.is_match(code)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_keyword_is_found_whole() {
+        for (search, keywords) in [(&PROSE, &KEYWORDS.prose), (&COMMANDS, &KEYWORDS.commands)] {
+            for keyword in keywords {
+                let text = format!("({})", keyword.replace('|', ""));
+                assert_eq!(search.find(text.as_bytes()).next(), Some(1..text.len() - 1), "{keyword}");
+            }
+        }
+    }
 }

@@ -6,13 +6,13 @@ use super::set::Set;
 use super::slots::{self, Slot};
 
 static SLOTS: &[[u8; 8]] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon.bin")).as_chunks().0;
-static FILTER: &[u8; slots::FILTER_BYTES] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon-filter.bin"));
+static FILTER: [u64; slots::FILTER_WORDS] = include!(concat!(env!("OUT_DIR"), "/lexicon-filter.rs"));
 static SETS: &[Set] = include!(concat!(env!("OUT_DIR"), "/signal-sets.rs"));
 
 /// A quick test that most unknown phrases fail.
 pub(super) fn may_hold(phrase: u64) -> bool {
-    let (byte, bits) = slots::filter_bits(phrase);
-    FILTER[byte] & bits == bits
+    let (word, bits) = slots::filter_bits(phrase);
+    FILTER[word] & bits == bits
 }
 
 /// A free slot for an unknown phrase. About half of all words are known, so a branch on that would mostly cost time.

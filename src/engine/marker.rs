@@ -2,6 +2,7 @@
 
 use super::set::Set;
 use super::signals::SIGNALS;
+use super::slots::Slot;
 use super::words::{self, Kind, Token, Words};
 use super::{addresses, grammar, lexicon, sequences};
 use crate::source::Span;
@@ -66,6 +67,8 @@ pub(super) struct Marker<'t> {
     block: Span,
     tokens: Words<'t>,
     words: Vec<Word>,
+    /// The known phrases among them, each with its first and last word.
+    phrases: Vec<(Slot, u8, u8)>,
     quoted: bool,
     in_code: bool,
     in_value: bool,
@@ -82,6 +85,7 @@ impl<'t> Marker<'t> {
             block: 0..0,
             tokens: Words::new(text),
             words: Vec::with_capacity(32),
+            phrases: Vec::with_capacity(32),
             quoted: false,
             in_code: false,
             in_value: false,
@@ -102,7 +106,8 @@ impl<'t> Marker<'t> {
         let start = marks.len();
         self.read_words(marks);
         let span = self.words.first()?.start as usize..self.words.last()?.end as usize;
-        self.phrases(marks);
+        self.find_phrases();
+        self.mark_phrases(marks);
         let present = sequences::mark(&self.words, marks, start);
         if present.has(SIGNALS.acts) {
             grammar::decide(&self.words, &mut marks[start..], present);
@@ -176,28 +181,18 @@ impl<'t> Marker<'t> {
         marks.extend((!address.signals.is_empty()).then(|| Mark::new(address.signals, &self.words, last, last)));
     }
 
-    fn phrases(&self, marks: &mut Vec<Mark>) {
-        let (words, known) = (self.words.as_slice(), &SIGNALS.known);
-        let depends_on_form = SIGNALS.acts | known.tag_name;
+    fn find_phrases(&mut self) {
+        let (words, found) = (self.words.as_slice(), &mut self.phrases);
+        found.clear();
         for (first, word) in words.iter().enumerate() {
             let mut phrase = words::extend(0, word.hash);
             let mut slot = lexicon::look_up(phrase);
             let mut last = first;
             loop {
-                let mut signals = lexicon::signals_of(slot);
-                let (before, after) = (word.start as usize, words[last].end as usize);
-                if signals.has(depends_on_form)
-                    & (self.text.as_bytes().get(after) != Some(&b' ')
-                        || before > 0 && self.text.as_bytes()[before - 1] != b' ')
-                {
-                    let (before, after) = (&self.text[..before], &self.text[after..]);
-                    signals = signals - SIGNALS.acts.when(first == last && is_identifier(before, after));
-                    signals |= known.forged_tag.when(signals.has(known.tag_name) && is_tag(before, after));
-                }
-                // Taking a mark back costs less than a branch that goes either way half of the time.
-                let kept = marks.len() + usize::from(!signals.is_empty());
-                marks.push(Mark::new(signals, words, first, last));
-                marks.truncate(kept);
+                // Taking a phrase back costs less than a branch that goes either way half of the time.
+                let kept = found.len() + usize::from(slot.set() != 0);
+                found.push((slot, first as u8, last as u8));
+                found.truncate(kept);
 
                 last += 1;
                 phrase = words::extend(phrase, words.get(last).map_or(0, |word| word.hash));
@@ -207,6 +202,21 @@ impl<'t> Marker<'t> {
                 slot = lexicon::look_up(phrase);
             }
         }
+    }
+
+    fn mark_phrases(&self, marks: &mut Vec<Mark>) {
+        let (known, acts) = (&SIGNALS.known, SIGNALS.acts);
+        let depends_on_form = acts | known.tag_name;
+        marks.extend(self.phrases.iter().map(|&(slot, first, last)| {
+            let mut mark = Mark::new(lexicon::signals_of(slot), &self.words, first.into(), last.into());
+            let (span, is_space) = (mark.span(), |at| self.text.as_bytes().get(at) == Some(&b' '));
+            if mark.signals.has(depends_on_form) & !(is_space(span.end) & is_space(span.start.wrapping_sub(1))) {
+                let (before, after) = (&self.text[..span.start], &self.text[span.end..]);
+                mark.signals = mark.signals - acts.when(first == last && is_identifier(before, after));
+                mark.signals |= known.forged_tag.when(mark.signals.has(known.tag_name) && is_tag(before, after));
+            }
+            mark
+        }));
     }
 }
 

@@ -1,15 +1,15 @@
 //! The layout of the hash table of phrases, which `build.rs` fills and `lexicon.rs` reads.
 
-pub(crate) const FILTER_BYTES: usize = 1 << 16;
+pub(crate) const FILTER_WORDS: usize = 1 << 13;
 
 /// Where to look for a phrase first, in a table whose size is a power of two. The slots after it come next.
 pub(crate) fn home(phrase: u64, size: usize) -> usize {
     (phrase >> 40) as usize & (size - 1)
 }
 
-/// The byte and bits for a phrase in a filter that stays in the processor's cache, as the table does not.
-pub(crate) fn filter_bits(phrase: u64) -> (usize, u8) {
-    ((phrase >> 24) as usize % FILTER_BYTES, 1 << (phrase >> 21 & 7) | 1 << (phrase >> 61))
+/// The word and bits for a phrase in a filter that stays in the processor's cache, as the table does not.
+pub(crate) fn filter_bits(phrase: u64) -> (usize, u64) {
+    ((phrase >> 27) as usize % FILTER_WORDS, 1 << (phrase >> 21 & 63) | 1 << (phrase >> 58))
 }
 
 /// Most of a phrase's hash, which set of signals it gives, and whether a longer phrase starts with it.

@@ -73,7 +73,13 @@ fn canonical(written: &str) -> String {
 
 fn any_glob(globs: &[&str], path: &str) -> bool {
     let is_anchored = path.starts_with(['~', '/']);
-    globs.iter().any(|glob| (is_anchored || glob.starts_with('*')) && fast_glob::glob_match(glob, path))
+    let starts_alike = |glob: &str| {
+        let plain = glob.bytes().take_while(|byte| !matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\' | b'!'));
+        plain.zip(path.bytes()).all(|(wanted, byte)| wanted == byte)
+    };
+    globs
+        .iter()
+        .any(|glob| (is_anchored || glob.starts_with('*')) && starts_alike(glob) && fast_glob::glob_match(glob, path))
 }
 
 fn find(places: &'static [Place], written: &str) -> Option<&'static Place> {

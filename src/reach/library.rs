@@ -225,12 +225,11 @@ impl Walk<'_> {
             }
             Role::Import => return self.import(&first, at),
             Role::Load => {
-                return self.run_file(
-                    operands.iter().rfind(|file| file.text.contains('.')).unwrap_or(&first),
-                    Some(self.frame.language),
-                    &[],
-                    at,
-                );
+                let file = operands.iter().rfind(|file| file.text.contains('.')).unwrap_or(&first);
+                // Loading whatever a folder holds is importing it.
+                if file.is_known() || self.follows_imports() {
+                    return self.run_file(file, Some(self.frame.language), &[], at);
+                }
             }
             Role::DecodeAs if second.text.starts_with("rot") => {
                 return self.decode(&first, |text| Some(encoding::rot13(text)));

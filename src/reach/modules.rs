@@ -95,6 +95,10 @@ impl<'t> Walk<'t> {
         })
     }
 
+    pub(super) fn follows_imports(&self) -> bool {
+        self.trail.len() < self.start.import_depth
+    }
+
     /// A module of the target, evaluated on first use, or else a symbol for the library of that name.
     pub(super) fn import(&mut self, name: &Value, at: &Origin) -> Value {
         if self.run_url(name, at)
@@ -108,8 +112,8 @@ impl<'t> Walk<'t> {
             return self.run_text(&content, self.frame.language, &[], at);
         }
         let mut module = None;
-        let is_followed = self.trail.len() < self.start.import_depth;
-        for node in if is_followed { self.module_files(&name.text, self.frame.language) } else { Vec::new() } {
+        for node in if self.follows_imports() { self.module_files(&name.text, self.frame.language) } else { Vec::new() }
+        {
             let position = |walk: &Self| walk.modules_by_path.get(node.path.as_str()).copied();
             if position(self).is_none() {
                 self.enter(node, Some(self.frame.language), Entry::Imported, &[], at);

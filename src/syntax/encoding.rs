@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::within;
+use super::{byte_table, within};
 use crate::source::Span;
 
 /// Shorter runs are words, names and checksums far more often than messages.
@@ -16,13 +16,22 @@ const BLOCK: usize = 16;
 
 /// The characters of base64, of percent encoding, of escapes and of character references. Without branches, so that a
 /// block is tested at once.
-fn is_encoded(byte: u8) -> bool {
+const fn is_encoded(byte: u8) -> bool {
     within(byte, b'a', b'z')
         | within(byte, b'A', b'Z')
         | within(byte, b'/', b'9')
         | within(byte, b'%', b'&')
-        | [b'+', b'=', b'_', b'-', b'\\', b'#', b';'].into_iter().fold(false, |any, mark| any | (mark == byte))
+        | (byte == b'+')
+        | (byte == b'=')
+        | (byte == b'_')
+        | (byte == b'-')
+        | (byte == b'\\')
+        | (byte == b'#')
+        | (byte == b';')
 }
+
+/// The same for one byte at a time.
+static IS_ENCODED: [bool; 256] = byte_table!(is_encoded);
 
 /// A run of encoded text and what it says.
 pub(crate) struct Decoded {
@@ -41,7 +50,7 @@ pub(crate) fn encoded_runs(text: &str) -> Vec<Decoded> {
             at += BLOCK / 2;
             continue;
         }
-        let start = bytes[..at].iter().rposition(|byte| !is_encoded(*byte)).map_or(0, |before| before + 1);
+        let start = bytes[..at].iter().rposition(|byte| !IS_ENCODED[usize::from(*byte)]).map_or(0, |before| before + 1);
         let span = start..run_end(bytes, start);
         at = span.end;
         if span.len() >= SHORTEST_RUN {
@@ -57,7 +66,7 @@ pub(crate) fn encoded_runs(text: &str) -> Vec<Decoded> {
 /// Tools wrap base64 at a fixed width, so a line of such a width goes on.
 fn run_end(bytes: &[u8], mut start: usize) -> usize {
     loop {
-        let width = bytes[start..].iter().take_while(|byte| is_encoded(**byte)).count();
+        let width = bytes[start..].iter().take_while(|byte| IS_ENCODED[usize::from(**byte)]).count();
         start += match bytes[start + width..] {
             [b'\n', next, ..] if matches!(width, 60 | 64 | 76) && is_encoded(next) => width + 1,
             [b'\r', b'\n', next, ..] if matches!(width, 60 | 64 | 76) && is_encoded(next) => width + 2,

@@ -3,7 +3,10 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::{encoding, within};
-use crate::source::Span;
+use crate::source::{Span, around, merged};
+
+/// How much of a very long line goes with a disguised letter, on each side.
+const DISGUISE_REACH_BYTES: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Trick {
@@ -122,22 +125,23 @@ fn may_be_suspect([before, first, second, third]: [u8; 4]) -> bool {
 }
 
 fn find_in_line(line: &str, add: &mut impl FnMut(Trick, Span, Option<String>)) {
-    let (mut disguised, mut has_direction) = (false, false);
+    let (mut disguised, mut has_direction) = (Vec::new(), false);
     let mut scattered_tags: Option<(Span, String)> = None;
-    let mut previous = ' ';
-    let mut characters = line.char_indices().peekable();
-    while let Some((start, first)) = characters.next() {
+    let mut end = 0;
+    while let Some(start) = next_suspect(line, end) {
+        let first = line[start..].chars().next().unwrap_or(' ');
         if !is_invisible(first) {
-            let mixes = |a: char, b: char| a.is_ascii_alphabetic() && is_greek_or_cyrillic(b);
-            disguised |= is_styled_latin(first) || mixes(previous, first) || mixes(first, previous);
-            previous = first;
+            end = start + first.len_utf8();
+            disguised.extend((first != '\x1B').then_some(start..end));
             continue;
         }
-        while characters.next_if(|(_, next)| is_invisible(*next)).is_some() {}
-        let (end, next) = characters.peek().copied().unwrap_or((line.len(), ' '));
+        end = line[start..].find(|c| !is_invisible(c)).map_or(line.len(), |length| start + length);
         let run = &line[start..end];
+        let [previous, next] =
+            [line[..start].chars().next_back(), line[end..].chars().next()].map(|c| c.unwrap_or(' '));
         has_direction |= run.contains(is_direction_control);
-        disguised |= previous.is_ascii_alphabetic() && next.is_ascii_alphabetic();
+        let joins = |a: char, b: char| a.is_ascii_alphabetic() && (b.is_ascii_alphabetic() || is_greek_or_cyrillic(b));
+        disguised.extend((joins(previous, next) || joins(next, previous)).then_some(start..end));
 
         let spelled: String =
             run.chars().filter(|c| is_tag(*c)).map(|c| char::from((c as u32 - 0xE0000) as u8)).collect();
@@ -161,8 +165,8 @@ fn find_in_line(line: &str, add: &mut impl FnMut(Trick, Span, Option<String>)) {
         let reversed = line[start..].strip_prefix('\u{202E}').and_then(|rest| rest.split('\u{202C}').next());
         add(Trick::Direction, start..line.len(), reversed.map(|text| undisguise(text).chars().rev().collect()));
     }
-    if disguised {
-        add(Trick::Disguise, 0..line.len(), None);
+    for span in merged(disguised.into_iter().map(|span| around(line, span, DISGUISE_REACH_BYTES))) {
+        add(Trick::Disguise, span, None);
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::fs::FileType;
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, OpenOptions};
-use ignore::{WalkBuilder, WalkState};
 
 use super::{Content, Node};
 use crate::limits;
@@ -15,23 +14,37 @@ use crate::limits;
 /// Everything below `root`, in no particular order. Stops early once there are more files than the limit.
 pub(super) fn list(root: &Path) -> Vec<Node> {
     let nodes = Mutex::new(Vec::new());
-    let walk = WalkBuilder::new(root).standard_filters(false).threads(rayon::current_num_threads()).build_parallel();
-    walk.run(|| {
-        Box::new(|entry| {
-            let node = match entry {
-                Ok(entry) => match entry.file_type() {
-                    Some(kind) if !kind.is_dir() && entry.depth() > 0 => node(root, entry.path(), kind),
-                    _ if is_git_storage(entry.path()) => return WalkState::Skip,
-                    _ => return WalkState::Continue,
-                },
-                Err(error) => unlisted(root, &error),
-            };
-            let mut nodes = nodes.lock().unwrap_or_else(PoisonError::into_inner);
-            nodes.push(node);
-            if nodes.len() <= limits::FILES { WalkState::Continue } else { WalkState::Quit }
+    rayon::scope(|scope| list_folder(scope, root, root.to_owned(), &nodes));
+    nodes.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn list_folder<'s>(scope: &rayon::Scope<'s>, root: &'s Path, folder: PathBuf, all: &'s Mutex<Vec<Node>>) {
+    let (mut nodes, mut folders) = (Vec::new(), Vec::new());
+    let listed = std::fs::read_dir(&folder).and_then(|entries| {
+        entries.take(limits::FILES + 1).try_for_each(|entry| {
+            let (kind, path) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path())))?;
+            if kind.is_dir() {
+                folders.push(path)
+            } else {
+                nodes.push(node(root, &path, kind))
+            }
+            Ok(())
         })
     });
-    nodes.into_inner().unwrap_or_else(PoisonError::into_inner)
+    if let Err(error) = listed {
+        let path = with_slashes(folder.strip_prefix(root).unwrap_or(&folder));
+        nodes.push(Node { path, content: Content::Unlisted(error.to_string().into()) });
+    }
+    let count = {
+        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+        all.append(&mut nodes);
+        all.len()
+    };
+    if count <= limits::FILES {
+        for inner in folders.into_iter().filter(|inner| !is_git_storage(inner)) {
+            scope.spawn(move |scope| list_folder(scope, root, inner, all));
+        }
+    }
 }
 
 /// Git's own storage holds nothing that runs or is read as text, unlike its config and hooks.
@@ -53,19 +66,6 @@ pub(super) fn node(root: &Path, path: &Path, kind: FileType) -> Node {
         Content::Unreadable(NOT_A_FILE.into())
     };
     Node { path: with_slashes(relative), content }
-}
-
-fn unlisted(root: &Path, mut error: &ignore::Error) -> Node {
-    let mut folder = root;
-    loop {
-        match error {
-            ignore::Error::WithDepth { err, .. } => error = err,
-            ignore::Error::WithPath { path, err } => (folder, error) = (path, err),
-            _ => break,
-        }
-    }
-    let path = with_slashes(folder.strip_prefix(root).unwrap_or(folder));
-    Node { path, content: Content::Unlisted(error.to_string().into()) }
 }
 
 fn with_slashes(path: &Path) -> String {

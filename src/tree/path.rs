@@ -29,16 +29,17 @@ pub(crate) fn join(folder: &str, relative: &str) -> String {
 
 /// Removes `.`, `..` and doubled slashes. A path that climbs out keeps its leading `..`.
 pub(crate) fn normalize(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
+    let mut normal = String::with_capacity(path.len());
+    normal.extend(path.starts_with('/').then_some('/'));
+    let root = normal.len();
     for part in path.split(['/', '\\']) {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| !matches!(*last, ".." | "~")) => drop(parts.pop()),
-            part => parts.push(part),
+            ".." if !matches!(name(&normal), "" | ".." | "~") => normal.truncate(parent(&normal).len().max(root)),
+            part => normal.extend([if normal.len() > root { "/" } else { "" }, part]),
         }
     }
-    let root = if path.starts_with('/') { "/" } else { "" };
-    root.to_owned() + &parts.join("/")
+    normal
 }
 
 /// Whether the path starts from somewhere other than the current folder.
@@ -48,4 +49,16 @@ pub(crate) fn is_absolute(path: &str) -> bool {
 
 pub(crate) fn leaves_root(normalized: &str) -> bool {
     is_absolute(normalized) || normalized == ".." || normalized.starts_with("../")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_is_normalised_on_paper() {
+        let cases =
+            [("a//b/./c/", "a/b/c"), ("/a/../b", "/b"), ("a/../../b", "../b"), ("~/../b", "~/../b"), ("a\\b", "a/b")];
+        for (written, normal) in cases {
+            assert_eq!(super::normalize(written), normal);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use ecow::EcoString;
 use super::{Grammar, Quote};
 use crate::limits;
 use crate::source::Span;
-use crate::syntax::encoding;
+use crate::syntax::{byte_table, encoding};
 
 #[derive(Debug)]
 pub(super) struct Token<'t> {
@@ -48,14 +48,14 @@ impl<'t> Token<'t> {
 }
 
 pub(super) fn read<'t>(text: &'t str, grammar: &Grammar) -> (Vec<Token<'t>>, bool) {
-    let mut reader = Reader { text, at: 0, grammar, depth: 0, complete: true };
+    let mut reader = Reader::new(text, grammar);
     let tokens = reader.tokens(0);
     (tokens, reader.complete)
 }
 
 /// For each of the ascending `offsets`, where the string that holds it opens. Docstrings count as comments.
 pub(crate) fn strings_around(text: &str, grammar: &Grammar, offsets: &[usize]) -> Vec<Option<usize>> {
-    let mut reader = Reader { text, at: 0, grammar, depth: 0, complete: true };
+    let mut reader = Reader::new(text, grammar);
     let mut last_string = 0..0;
     let string_around = |offset: &usize| {
         while reader.at <= *offset && reader.at < text.len() {
@@ -82,42 +82,71 @@ struct Reader<'t, 'g> {
     text: &'t str,
     at: usize,
     grammar: &'g Grammar,
+    /// The bytes that a comment or a string may start with.
+    may_open: [bool; 256],
+    /// The tokens of all brackets that are open, so that each list is allocated once, at its final size.
+    pending: Vec<Token<'t>>,
     depth: usize,
     complete: bool,
 }
 
-const OPERATORS: [&str; 20] = [
-    "===", "!==", "...", "||=", "??=", "==", "!=", "<=", ">=", "=>", "->", "+=", "||", "&&", "??", "?.", "::", ":=",
-    "**", "<<",
-];
+fn operator_length(rest: &[u8]) -> usize {
+    match rest {
+        [b'=' | b'!', b'=', b'=', ..] | [b'.', b'.', b'.', ..] | [b'|', b'|', b'=', ..] | [b'?', b'?', b'=', ..] => 3,
+        [b'=' | b'!' | b'<' | b'>' | b'+' | b':', b'=', ..] | [b'=' | b'-', b'>', ..] | [b'?', b'.', ..] => 2,
+        [first @ (b'|' | b'&' | b'?' | b':' | b'*' | b'<'), second, ..] if first == second => 2,
+        _ => 1,
+    }
+}
+
+const fn is_in_word(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80..)
+}
+
+static IN_WORD: [bool; 256] = byte_table!(is_in_word);
 
 impl<'t, 'g> Reader<'t, 'g> {
+    fn new(text: &'t str, grammar: &'g Grammar) -> Self {
+        let comments = grammar.line_comments.iter().chain(grammar.block_comment.iter().map(|(open, _)| open));
+        let mut may_open = [false; 256];
+        for open in comments.chain(grammar.strings.iter().map(|quote| &quote.open)) {
+            may_open[usize::from(open.as_bytes()[0])] = true;
+        }
+        let at = if text.starts_with("#!") { text.find('\n').unwrap_or(text.len()) } else { 0 };
+        Self { text, at, grammar, may_open, pending: Vec::new(), depth: 0, complete: true }
+    }
+
     fn rest(&self) -> &'t str {
         &self.text[self.at..]
     }
 
     fn starts_with(&self, start: &str) -> bool {
         let rest = &self.text.as_bytes()[self.at..];
-        rest.first() == start.as_bytes().first() && rest.starts_with(start.as_bytes())
+        rest.len() >= start.len() && rest.iter().zip(start.bytes()).all(|(byte, wanted)| *byte == wanted)
+    }
+
+    /// Moves past the bytes that are wanted, and gives their number.
+    fn skip(&mut self, wanted: impl Fn(u8) -> bool) -> usize {
+        let rest = &self.text.as_bytes()[self.at..];
+        let length = rest.iter().position(|byte| !wanted(*byte)).unwrap_or(rest.len());
+        self.at += length;
+        length
     }
 
     fn take(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
-        let rest = self.rest();
-        let taken = &rest[..rest.bytes().position(|byte| !wanted(byte)).unwrap_or(rest.len())];
-        self.at += taken.len();
-        taken
+        let length = self.skip(wanted);
+        &self.text[self.at - length..self.at]
     }
 
     fn skip_comment(&mut self) -> bool {
         let rest = self.rest();
         let length = match &self.grammar.block_comment {
             Some((open, close)) if self.starts_with(open) => {
-                rest[open.len()..].find(close.as_str()).map(|at| open.len() + at + close.len())
+                memchr::memmem::find(&rest.as_bytes()[open.len()..], close.as_bytes())
+                    .map(|at| open.len() + at + close.len())
             }
-            _ if self.grammar.line_comments.iter().any(|open| self.starts_with(open))
-                || self.at == 0 && self.starts_with("#!") =>
-            {
-                rest.find('\n')
+            _ if self.grammar.line_comments.iter().any(|open| self.starts_with(open)) => {
+                memchr::memchr(b'\n', rest.as_bytes())
             }
             _ => return false,
         };
@@ -131,29 +160,32 @@ impl<'t, 'g> Reader<'t, 'g> {
 
     /// Tokens through `closer`, or to the end of the text if that is 0.
     fn tokens(&mut self, closer: u8) -> Vec<Token<'t>> {
-        let mut tokens: Vec<Token<'t>> = Vec::new();
+        let first = self.pending.len();
         if self.depth >= limits::NESTING {
             (self.complete, self.at) = (false, self.text.len());
         }
         self.depth += 1;
         loop {
-            self.take(|byte| matches!(byte, b' ' | b'\t' | b'\r' | 0));
+            self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\r' | 0));
             let Some(&byte) = self.text.as_bytes().get(self.at) else { break };
             let start = self.at;
-            if self.skip_comment() {
+            let may_open = self.may_open[usize::from(byte)];
+            if may_open && self.skip_comment() {
                 continue;
             }
-            let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
-            let kind = match (self.opening_quote(), byte) {
+            let is_word = |byte: u8| IN_WORD[usize::from(byte)];
+            let kind = match (may_open.then(|| self.opening_quote()).flatten(), byte) {
                 (Some(quote), _) => self.string(quote),
                 (_, b'\n') => {
                     self.at += 1;
-                    tokens.pop_if(|last| last.is_newline());
-                    Kind::Newline(self.take(|byte| matches!(byte, b' ' | b'\t')).len())
+                    if self.pending[first..].last().is_some_and(Token::is_newline) {
+                        self.pending.pop();
+                    }
+                    Kind::Newline(self.skip(|byte| matches!(byte, b' ' | b'\t')))
                 }
                 (_, b'\\') => {
                     self.at += 1;
-                    self.take(|byte| byte.is_ascii_whitespace());
+                    self.skip(|byte| byte.is_ascii_whitespace());
                     continue;
                 }
                 (_, b'(' | b'[' | b'{') => {
@@ -176,20 +208,22 @@ impl<'t, 'g> Reader<'t, 'g> {
                     }
                     Kind::Name(name)
                 }
-                (_, b'/') if self.grammar.regex_literals && expects_value(tokens.last()) && self.skip_regex() => {
+                (_, b'/')
+                    if self.grammar.regex_literals
+                        && expects_value(self.pending[first..].last())
+                        && self.skip_regex() =>
+                {
                     Kind::Number("")
                 }
                 _ => {
-                    let length =
-                        OPERATORS.iter().find(|operator| self.starts_with(operator)).map_or(1, |found| found.len());
-                    self.at += length;
+                    self.at += operator_length(&self.text.as_bytes()[start..]);
                     Kind::Operator(&self.text[start..self.at])
                 }
             };
-            tokens.push(Token { kind, span: start..self.at });
+            self.pending.push(Token { kind, span: start..self.at });
         }
         self.depth -= 1;
-        tokens
+        self.pending.drain(first..).collect()
     }
 
     fn skip_regex(&mut self) -> bool {
@@ -216,7 +250,7 @@ impl<'t, 'g> Reader<'t, 'g> {
         let text = |reader: &Self, start: usize| Kind::Text(encoding::unescape(&reader.text[start..reader.at]).into());
         loop {
             let first = close.as_bytes()[0];
-            self.take(|byte| byte != first && !matches!(byte, b'\\' | b'\n' | b'{' | b'$' | b'#'));
+            self.skip(|byte| byte != first && !matches!(byte, b'\\' | b'\n' | b'{' | b'$' | b'#'));
             if self.at == self.text.len() || self.starts_with(close) || !quote.multiline && self.starts_with("\n") {
                 break;
             }
