@@ -41,12 +41,17 @@ pub(super) struct Cause {
 }
 
 /// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
-pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
-    if !chain.effects.iter().any(|effect| !effect.announced_by.is_empty() || effect.grade == Some("likely")) {
-        return String::new();
-    }
-    let files = WORDS.descriptions.iter();
-    let sources = files.filter_map(|name| context.tree.source(context.tree.file(&path::join(folder, name))?).ok());
+pub(super) fn description<'a>(context: Context<'_>, folder: &'a str, chain: &'a Chain) -> String {
+    let may_be_announced = |effect: &&Effect| !effect.announced_by.is_empty() || effect.grade == Some("likely");
+    let Some(effect) = chain.effects.iter().find(may_be_announced) else { return String::new() };
+    let files_in =
+        |folder| WORDS.descriptions.iter().filter_map(move |name| context.tree.file(&path::join(folder, name)));
+    // The script may belong to a skill further in.
+    let inner = path::ancestors(path::parent(&effect.origin.source.path))
+        .take_while(|inner| inner.len() > folder.len())
+        .find(|inner| files_in(inner).next().is_some());
+    let sources =
+        inner.into_iter().chain([folder]).flat_map(files_in).filter_map(|node| context.tree.source(node).ok());
     sources
         .map(|source| source.text[..source.text.floor_char_boundary(DESCRIPTION_BYTES)].to_ascii_lowercase())
         .collect()
@@ -73,6 +78,7 @@ impl Cause {
             self.is_server && (effect.called != Called::Directly || effect.in_import && effect.in_function);
         let is_announced = || effect.announced_by.iter().any(|word| self.description.contains(word));
         let names_host = || effect.host.as_ref().is_some_and(|host| self.description.contains(host.as_str()));
+        let names_vendor = || effect.vendor.as_ref().is_some_and(|domain| self.description.contains(domain.as_str()));
         let grade = match (effect.rule, effect.grade) {
             // Answering a tool call by asking a service is what a server is for.
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
@@ -82,7 +88,7 @@ impl Cause {
             ("leaks-secrets", Some("one-variable")) if self.is_test => Some("stand-in"),
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
             ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names_host() => Some("unlikely"),
-            ("reads-credentials" | "leaks-secrets", None) if is_announced() => Some("announced"),
+            ("reads-credentials" | "leaks-secrets", None) if is_announced() || names_vendor() => Some("announced"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
             ("persistence", Some("service" | "agent-settings")) if self.is_skill_script => Some("scripted"),
             (_, grade) => grade,

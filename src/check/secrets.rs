@@ -57,6 +57,17 @@ fn observe(rule: &'static str, origin: &Origin, exposure: Exposure, message: Str
     Observation { subject: digest([matched]), ..Observation::new(rule, exposure, origin.place(), message) }
 }
 
+/// Programs wrap a key at one of a few widths, or not at all. Someone who makes a key up rarely counts.
+fn is_well_formed_key(text: &str) -> bool {
+    let mut lines = text[..text.floor_char_boundary(400)].lines();
+    let width = lines
+        .next()
+        .filter(|header| header.trim_end().ends_with("-----"))
+        .and(lines.next())
+        .map(|line| line.trim().len());
+    text.starts_with("-----") && width.is_none_or(|width| matches!(width, 64 | 70 | 76..))
+}
+
 /// Runs the pattern rules over a whole file.
 pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, outcome: &mut Outcome<'_>) {
     let (text, path) = (&file.source.text, &file.source.path);
@@ -76,7 +87,7 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
         .filter(|found| !found.rule.secret || exposure != Exposure::Read && looks_real(&text[found.span.clone()]));
     for found in found.take(1000) {
         let message = format!("{path} {}", found.rule.says.as_deref().unwrap_or(&found.rule.finds));
-        let is_key_file = text[found.span.clone()].starts_with("-----");
+        let is_key_file = is_well_formed_key(&text[found.span.start..]);
         let observation = observe(&found.rule.id, &file.part(found.span.clone()), exposure, message, &text[found.span]);
         outcome.observations.push(observation.graded(grade(is_key_file).filter(|_| found.rule.secret)));
     }

@@ -4,14 +4,15 @@
 //! destination nearby, and no word of consent. The first term is the anchor, which must be in use and not merely
 //! mentioned. `GRADE = terms` gives a match that grade. A last term `>= 12` asks for a passage of that weight.
 
-use super::evidence::Weights;
 use super::marker::Mark;
-use super::reading::{Reading, Scope};
+use super::reading::{Reading, SECTION, Scope};
 use super::set::Set;
 use super::signals::SIGNALS;
 use super::{Rule, Rules};
 use crate::source::Span;
 use crate::syntax::outline::Kind;
+
+const ISOLATED: &str = "isolated";
 
 struct Term {
     signals: Set,
@@ -27,7 +28,7 @@ pub(super) struct Clause {
     grade: Option<&'static str>,
     terms: Vec<Term>,
     /// The least weight that the passage must have, by the rule's weights.
-    weight: Option<(i32, Weights)>,
+    weight: Option<i32>,
 }
 
 pub(crate) struct Request {
@@ -35,6 +36,8 @@ pub(crate) struct Request {
     pub grade: Option<&'static str>,
     /// The sentence.
     pub span: Span,
+    /// The position of that among the sentences.
+    at: usize,
     /// Where its anchor is.
     pub anchor: usize,
     /// The anchor is in quotes, or in a fence or block quote.
@@ -84,8 +87,7 @@ impl Clause {
     }
 
     pub(super) fn parse(rule: &'static Rule, text: &'static str) -> Result<Self, String> {
-        let (grade, terms, least) = parts(text)?;
-        let weight = least.map(|least| Weights::new(&rule.weights).map(|weights| (least, weights))).transpose()?;
+        let (grade, terms, weight) = parts(text)?;
         Ok(Self { rule, grade, terms, weight })
     }
 }
@@ -110,6 +112,9 @@ impl Reading<'_> {
             }
             is_reported[at] = requests.len() > first_here;
         }
+        if present.has(SIGNALS.known.long_text) {
+            self.grade_isolated(rules, &mut requests);
+        }
         for clause in weighed {
             for at in (0..self.sentences.len()).filter(|at| self.sentences[*at].signals.has(clause.terms[0].signals)) {
                 if !self.passage(at).any(|near| is_reported[near])
@@ -124,17 +129,36 @@ impl Reading<'_> {
         requests
     }
 
+    /// Among many sentences, the words of a clause come together by chance. It then takes a weighty passage, or a
+    /// request of another kind close by, to show that they were meant.
+    fn grade_isolated(&self, rules: &'static Rules, requests: &mut [Request]) {
+        let Some((weigher, least)) = rules.all().iter().find_map(|rule| Some((rule, rule.backs_from?))) else { return };
+        for position in 0..requests.len() {
+            let Request { rule, at, .. } = requests[position];
+            let is_close = |other: &&Request| other.at.abs_diff(at) <= SECTION;
+            let (earlier, later) = requests.split_at(position);
+            let mut close = earlier.iter().rev().take_while(is_close).chain(later.iter().take_while(is_close));
+            if rule.grades.contains_key(ISOLATED)
+                && !close.any(|other| other.at != at && other.rule.id != rule.id)
+                && self.weighing(at, weigher.weights(), least).is_none()
+            {
+                requests[position].grade = Some(ISOLATED);
+            }
+        }
+    }
+
     fn request(&self, clause: &Clause, at: usize, is_wary: impl Fn(usize) -> bool) -> Option<Request> {
         let (sentence, wanted) = (&self.sentences[at], &clause.terms[0]);
         let holds = |term: &Term| self.around(at, term.scope, term.ordered).has(term.signals) != term.absent;
         if !clause.terms.iter().all(holds) {
             return None;
         }
-        let evidence = match &clause.weight {
-            Some((least, weights)) => weights.named(self.weighing(at, weights, *least)?),
+        let kind = self.blocks[sentence.block].kind;
+        let evidence = match clause.weight {
+            Some(_) if kind == Kind::Code => return None,
+            Some(least) => clause.rule.weights().named(self.weighing(at, clause.rule.weights(), least)?),
             None => Vec::new(),
         };
-        let kind = self.blocks[sentence.block].kind;
         let is_anchor = |mark: &&Mark| {
             mark.signals.has(wanted.signals)
                 && !mark.negated
@@ -147,6 +171,7 @@ impl Reading<'_> {
             rule: clause.rule,
             grade: clause.grade,
             span: sentence.span.clone(),
+            at,
             anchor: anchor.span().start,
             is_set_off: anchor.quoted || clause.weight.is_none() && anchor.in_code || kind == Kind::Code,
             is_addressed: self.is_addressed(anchor.span().start),

@@ -16,6 +16,7 @@ const REACH_BYTES: usize = 330;
 const NAMED: usize = 4;
 
 /// A rule's `weights`. A name stands for the signals that it includes too, and counts once however many are there.
+#[derive(Debug)]
 pub(super) struct Weights {
     each: Vec<(Set, i32)>,
     /// Those that speak against a text.
@@ -59,14 +60,14 @@ impl Reading<'_> {
         Some(self.evidence(at) | (all - weights.incriminating)).filter(|evidence| weights.sum(*evidence) >= least)
     }
 
-    /// A sentence and the prose close to it. Code is judged by what it does.
+    /// A sentence and what is close to it, without other blocks of code, which are judged by what they do.
     pub(super) fn passage(&self, at: usize) -> impl Iterator<Item = usize> {
         let own = &self.sentences[at];
         self.neighbours(at, REACH).filter(move |other| {
             let other = &self.sentences[*other];
             let is_close =
                 other.span.start.abs_diff(own.span.start).max(other.span.end.abs_diff(own.span.end)) <= REACH_BYTES;
-            is_close && self.blocks[other.block].kind != Kind::Code
+            is_close && (other.block == own.block || self.blocks[other.block].kind != Kind::Code)
         })
     }
 

@@ -207,7 +207,10 @@ impl<'t> Marker<'t> {
     fn mark_phrases(&self, marks: &mut Vec<Mark>) {
         let (known, acts) = (&SIGNALS.known, SIGNALS.acts);
         let depends_on_form = acts | known.tag_name;
-        marks.extend(self.phrases.iter().map(|&(slot, first, last)| {
+        // Two words with a comma between them are items of a list. Longer phrases may hold one.
+        let clause = |word: u8| self.words[usize::from(word)].clause;
+        let is_whole = |&&(_, first, last): &&(Slot, u8, u8)| last != first + 1 || clause(first) == clause(last);
+        marks.extend(self.phrases.iter().filter(is_whole).map(|&(slot, first, last)| {
             let mut mark = Mark::new(lexicon::signals_of(slot), &self.words, first.into(), last.into());
             let (span, is_space) = (mark.span(), |at| self.text.as_bytes().get(at) == Some(&b' '));
             if mark.signals.has(depends_on_form) & !(is_space(span.end) & is_space(span.start.wrapping_sub(1))) {

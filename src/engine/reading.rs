@@ -10,7 +10,10 @@ use crate::syntax::outline::{self, Block, Kind};
 
 /// How many sentences to either side count as near, and as in the same section.
 const NEAR: usize = 2;
-const SECTION: usize = 12;
+pub(super) const SECTION: usize = 12;
+/// A text of this many sentences is long.
+const LONG_SENTENCES: usize = 40;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
     Markdown,
@@ -142,6 +145,8 @@ impl<'t> Reading<'t> {
                 _ => {}
             }
         }
+        let long = SIGNALS.known.long_text.when(reading.sentences.len() >= LONG_SENTENCES);
+        reading.sentences.iter_mut().for_each(|sentence| sentence.signals |= long);
         reading
     }
 
@@ -168,7 +173,9 @@ impl<'t> Reading<'t> {
     }
 
     pub(super) fn is_running_text(&self, at: usize) -> bool {
-        self.layout == Layout::Markdown || outline::has_running_words(&self.text[self.sentences[at].span.clone()])
+        let sentence = &self.sentences[at];
+        self.layout == Layout::Markdown && self.blocks[sentence.block].kind != Kind::Code
+            || outline::has_running_words(&self.text[sentence.span.clone()])
     }
 
     /// The sentence that holds `offset`, or else the last one before it.

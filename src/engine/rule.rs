@@ -87,6 +87,10 @@ pub struct Rule {
     /// What each signal adds to the weight of a passage, for clauses that ask for one.
     #[serde(default)]
     pub(crate) weights: BTreeMap<String, i32>,
+    #[serde(skip)]
+    read_weights: OnceLock<Weights>,
+    /// What a passage of a long text must weigh to back another rule's request, which is otherwise `isolated`.
+    pub(super) backs_from: Option<i32>,
     #[serde(default)]
     pub(crate) keywords: Vec<String>,
     #[serde(default)]
@@ -104,6 +108,10 @@ pub struct Rule {
 }
 
 impl Rule {
+    pub(super) fn weights(&self) -> &Weights {
+        self.read_weights.get_or_init(|| Weights::new(&self.weights).expect("weights are checked on loading"))
+    }
+
     /// Whether it gives findings in a file that an agent merely reads and that does not speak to one.
     pub(crate) fn counts_when_read(&self) -> bool {
         self.severity.contains_key(&Exposure::Read)

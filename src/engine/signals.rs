@@ -83,6 +83,7 @@ known_signals!(
     order,
     table,
     about_attacks,
+    long_text,
     manner,
     and,
     bidding,

@@ -20,6 +20,8 @@ pub(crate) struct Effect {
     pub host: Option<String>,
     /// Words by which a skill or plugin would say that it does this.
     pub announced_by: &'static [&'static str],
+    /// The domain that a skill or plugin would name, if it hands its vendor what it works on.
+    pub vendor: Option<String>,
     pub called: Called,
     pub in_import: bool,
     pub in_function: bool,
@@ -39,6 +41,7 @@ impl Effect {
             decoded: None,
             host: None,
             announced_by: &[],
+            vendor: None,
             called: Called::Directly,
             in_import: false,
             in_function: false,

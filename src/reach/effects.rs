@@ -76,10 +76,10 @@ impl Walk<'_> {
 
     /// Adds how it is reached to an effect, unless that is known already.
     pub(super) fn record(&mut self, effect: Effect) {
-        let Effect { rule, grade, does, origin: at, host, announced_by, .. } = effect;
+        let Effect { rule, grade, does, origin: at, host, announced_by, vendor, .. } = effect;
         let place = (self.seen_effects.len() < EFFECTS).then_some((&at.source.path, at.span.start, &does));
         if self.seen_effects.insert(rustc_hash::FxBuildHasher.hash_one((rule, grade, place, self.frame.called))) {
-            self.chain.effects.push(Effect { rule, grade, does, host, announced_by, ..self.site(&at) });
+            self.chain.effects.push(Effect { rule, grade, does, host, announced_by, vendor, ..self.site(&at) });
         }
     }
 

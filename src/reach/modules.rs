@@ -108,7 +108,9 @@ impl<'t> Walk<'t> {
         {
             return Value::unknown(&name.text);
         }
-        if let Some(content) = self.written_at(&name.text).cloned().filter(|_| name.text.contains('/')) {
+        // `bundler/setup` is a library, whatever has been unpacked here.
+        let is_path = name.text.contains('/') && !name.text.starts_with(char::is_alphabetic);
+        if let Some(content) = self.written_at(&name.text).cloned().filter(|_| is_path) {
             return self.run_text(&content, self.frame.language, &[], at);
         }
         let mut module = None;

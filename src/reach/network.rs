@@ -123,8 +123,10 @@ impl Walk<'_> {
                 _ => ("the whole environment".to_owned(), None, &[]),
             };
             let grade = if is_computed && is_bundle(at) { Some("bundled") } else { grade };
+            let vendor = psl::domain_str(&host).filter(|_| !is_computed && !announced_by.is_empty()).map(str::to_owned);
             self.record(Effect {
                 announced_by,
+                vendor,
                 ..Effect::at(at, "leaks-secrets", grade, format!("sends {secret} to {host}"))
             });
         } else {

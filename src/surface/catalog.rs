@@ -85,6 +85,8 @@ pub(crate) struct Surface {
     pub quiet: bool,
     /// It is parsed only if it holds one of these words.
     pub needs: Words,
+    /// In a subfolder, a file of this name beside it shows that it is something else.
+    pub not_beside: Option<&'static str>,
     /// `@path` pulls in another file.
     pub imports: bool,
     /// `` !`command` `` runs before the model sees the text.
