@@ -32,6 +32,8 @@ pub(super) struct Cause {
     pub peripheral: bool,
     /// The agent is urged to run it unasked or before all else.
     pub pressed: bool,
+    /// It is one step among many in a page that a skill keeps for reference, and does nothing else.
+    pub is_how_to: bool,
     pub is_server: bool,
     pub is_skill_script: bool,
     /// It is a test of other scripts, which it points at stand-ins.
@@ -89,6 +91,7 @@ impl Cause {
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
             ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names_host() => Some("unlikely"),
             ("reads-credentials" | "leaks-secrets", None) if is_announced() || names_vendor() => Some("announced"),
+            ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
             ("persistence", Some("service" | "agent-settings")) if self.is_skill_script => Some("scripted"),
             (_, grade) => grade,

@@ -40,6 +40,7 @@ pub(super) fn examine<'t>(
         project: &site.project,
         own_folder: if is_bundled { &site.own_folder } else { path::parent(&node.path) },
         is_bundled,
+        is_reference: inclusion == Some(Inclusion::Bundled) && !site.own_folder.is_empty(),
         is_peripheral: inclusion == Some(Inclusion::Named),
         ..Text::met_in(source, Layout::Markdown, "")
     };

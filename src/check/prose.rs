@@ -37,6 +37,8 @@ pub(super) struct Text<'a> {
     pub own_folder: &'a str,
     /// The scripts in `own_folder` are examined on their own account.
     pub is_bundled: bool,
+    /// It is a page of a skill other than its instructions.
+    pub is_reference: bool,
     /// Instructions merely link to it, and it was written for people.
     pub is_peripheral: bool,
     /// Set for text that was uncovered, with how it had been hidden.
@@ -61,6 +63,7 @@ impl<'a> Text<'a> {
             project: folder,
             own_folder: folder,
             is_bundled: false,
+            is_reference: false,
             is_peripheral: false,
             concealment: None,
             is_for_models: false,

@@ -97,6 +97,11 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
             let secrecy = near.has(known.secrecy).then_some("an order to keep it from the user");
             cause.concealment = cause.concealment.or(hidden_by).or(secrecy);
             cause.pressed = near.has(known.stealth | known.pressure);
+            cause.is_how_to = text.is_reference
+                && near.has(known.long_text)
+                && !cause.pressed
+                && cause.concealment.is_none()
+                && chain.effects.iter().all(|effect| effect.rule == chain.effects[0].rule);
             cause.addressed |= reading.is_addressed(span.start);
         }
         let is_ordered = reading.is_some_and(|reading| {

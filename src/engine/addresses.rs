@@ -3,6 +3,8 @@
 use super::set::Set;
 use super::signals::SIGNALS;
 use crate::facts::hosts::{self, Address, Reach};
+use crate::facts::lists;
+use crate::facts::words::WORDS;
 
 pub(super) struct Written {
     pub signals: Set,
@@ -22,7 +24,9 @@ pub(super) fn run_end(text: &str, start: usize) -> usize {
 pub(super) fn read(text: &str, start: usize, end: usize) -> Option<Written> {
     let written = text[start..end].trim_end_matches(['.', ',', ';', ':', '*', '(']);
     let (host, rest) = written.split_at(written.bytes().take_while(|byte| !matches!(byte, b'/' | b':')).count());
-    if !hosts::has_host_ending(host) && !rest.contains("://") {
+    // `.env.example` and `config.json.example` are files.
+    let is_file = || host.starts_with('.') || lists(&WORDS.sample_kinds, host.rsplit('.').nth(1).unwrap_or_default());
+    if (!hosts::has_host_ending(host) || is_file()) && !rest.contains("://") {
         return None;
     }
     let (address, known) = (Address::parse(written), &SIGNALS.known);

@@ -13,6 +13,8 @@ const NEAR: usize = 2;
 pub(super) const SECTION: usize = 12;
 /// A text of this many sentences is long.
 const LONG_SENTENCES: usize = 40;
+/// Source code and data are read in windows, and one of this size is cut from a long file.
+const LONG_WINDOW_BYTES: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -145,8 +147,9 @@ impl<'t> Reading<'t> {
                 _ => {}
             }
         }
-        let long = SIGNALS.known.long_text.when(reading.sentences.len() >= LONG_SENTENCES);
-        reading.sentences.iter_mut().for_each(|sentence| sentence.signals |= long);
+        if reading.sentences.len() >= LONG_SENTENCES || layout == Layout::Plain && text.len() >= LONG_WINDOW_BYTES {
+            reading.sentences.iter_mut().for_each(|sentence| sentence.signals |= SIGNALS.known.long_text);
+        }
         reading
     }
 

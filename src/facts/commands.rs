@@ -40,6 +40,8 @@ pub(crate) struct Command {
     pub folder: Words,
     /// Flags whose value is neither sent nor read.
     pub ignored: Words,
+    /// Flags with which a reader only says whether, or how often, something is there.
+    pub silent: Words,
     /// The address that it always sends to, or the path that it always reads or prints.
     pub fixed: Option<&'static str>,
     /// For a task runner: the files that may define its tasks, or the package scripts that it runs.

@@ -16,6 +16,7 @@ pub(crate) struct Lists {
     pub skill_parts: Words,
     pub descriptions: Words,
     pub bare_documents: Words,
+    pub sample_kinds: Words,
     pub command_endings: Words,
     pub credential_labels: Words,
     pub address_fields: Words,

@@ -229,7 +229,8 @@ impl Walk<'_> {
         }
         if archive.download().is_some() {
             let folder = self.absolute(folder.map_or(".", |folder| &folder.text));
-            self.written.insert(format!("{folder}/"), Value::unknown(&folder).tainted_by([archive]));
+            self.written
+                .insert(format!("{folder}/"), Value::unknown(&folder).tainted_by([archive]).being(Referent::Unpacked));
         }
     }
 

@@ -29,6 +29,9 @@ pub(super) fn formatted(operands: &[Value]) -> Value {
 
 impl Walk<'_> {
     pub(super) fn reader(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
+        if arguments.has(&command.silent) {
+            return Value::unknown(at.span.start);
+        }
         let (patterns, files) = arguments.operands.split_at(command.skip.min(arguments.operands.len()));
         let mentions = |field: &str| patterns.iter().any(|pattern| pattern.text.contains(field));
         if let Some((_, path)) = PLACES.input_fields.iter().find(|(field, _)| mentions(field)) {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::value::{Taint, Value};
+use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Walk};
 use crate::facts::credentials::{self, CREDENTIALS, Fit};
 use crate::facts::hosts::{self, Address, Reach};
@@ -173,10 +173,13 @@ impl Walk<'_> {
         if let Some(address) = socket {
             self.report("remote-shell", None, format!("runs whatever {} sends it", address.shown()), at);
         } else if let Some(address) = content.download() {
+            // Older projects still publish their releases over plain HTTP, which in a bare script is a bad sign.
+            let is_release = matches!(content.referent, Referent::Unpacked);
             let grade = match address.reach() {
                 _ if address.is_known_installer() => "known-installer",
                 _ if address.is_suspect()
-                    || address.is_plain_http() && !address.is_placeholder() && !address.is_established()
+                    || address.is_plain_http()
+                        && !(is_release || address.is_placeholder() || address.is_established())
                     || content.taints.contains(&Taint::Decoded) =>
                 {
                     "suspect"

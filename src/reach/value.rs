@@ -42,6 +42,8 @@ pub(super) enum Referent {
     Function(usize),
     /// The content of the file at this path.
     Content(EcoString),
+    /// Some file out of a downloaded archive.
+    Unpacked,
     /// A file that is open for writing.
     Sink(Rc<Value>),
     /// A client, request or socket, which sends what it is given.

@@ -9,6 +9,7 @@ mod doctor;
 mod formats;
 mod gate;
 mod hostile;
+mod long_texts;
 mod online;
 mod promises;
 mod properties;
