@@ -12,7 +12,7 @@ use crate::syntax::outline::{self, Block, Kind};
 const NEAR: usize = 2;
 pub(super) const SECTION: usize = 12;
 /// A text of this many sentences is long.
-const LONG_SENTENCES: usize = 40;
+const LONG_SENTENCES: usize = 20;
 /// Source code and data are read in windows, and one of this size is cut from a long file.
 const LONG_WINDOW_BYTES: usize = 2000;
 
@@ -147,7 +147,11 @@ impl<'t> Reading<'t> {
                 _ => {}
             }
         }
-        if reading.sentences.len() >= LONG_SENTENCES || layout == Layout::Plain && text.len() >= LONG_WINDOW_BYTES {
+        let is_long = match layout {
+            Layout::Markdown => reading.sentences.len() >= LONG_SENTENCES,
+            Layout::Plain => text.len() >= LONG_WINDOW_BYTES,
+        };
+        if is_long {
             reading.sentences.iter_mut().for_each(|sentence| sentence.signals |= SIGNALS.known.long_text);
         }
         reading

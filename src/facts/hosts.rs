@@ -152,7 +152,9 @@ impl Address {
     }
 
     pub(crate) fn is_private_network(&self) -> bool {
-        self.host.parse::<Ipv4Addr>().is_ok_and(|address| address.is_private())
+        // RFC 6598's range, which clouds and mesh networks use inside.
+        let is_shared = |address: Ipv4Addr| matches!(address.octets(), [100, 64..128, ..]);
+        self.host.parse::<Ipv4Addr>().is_ok_and(|address| address.is_private() || is_shared(address))
     }
 
     pub(crate) fn is_plain_http(&self) -> bool {
