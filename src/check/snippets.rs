@@ -12,7 +12,7 @@ use crate::engine::{Layout, Reading, Rule};
 use crate::facts::languages;
 use crate::limits;
 use crate::observation::{Exposure, Link};
-use crate::reach::{Chain, Effect, Start, Walk};
+use crate::reach::{Chain, Effect, Scripts, Start, Walk};
 use crate::source::{Source, Span};
 use crate::tree::{Node, Tree, path};
 
@@ -67,8 +67,10 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
 
     // The scripts that a mere document names are not followed, unless it speaks to an agent.
     let speaks = |reading: &Reading<'_>| text.is_for_models || reading.signals().has(SIGNALS.known.addressed);
-    let no_files = Tree::default();
-    let tree = if is_loaded && !text.is_peripheral || at_hand.is_some_and(speaks) { context.tree } else { &no_files };
+    let is_followed = is_loaded && !text.is_peripheral || at_hand.is_some_and(speaks);
+    // What `Scripts` remembers holds for one tree only.
+    let no_files = (Tree::default(), Scripts::default());
+    let (tree, scripts) = if is_followed { (context.tree, context.scripts) } else { (&no_files.0, &no_files.1) };
     let start = Start {
         project: text.project.to_owned(),
         own_folder: text.own_folder.to_owned(),
@@ -76,7 +78,7 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
         steps: context.steps.max(text.text.len()),
         ..Start::default()
     };
-    let mut walk = Walk::new(tree, context.scripts, start, &text.origin);
+    let mut walk = Walk::new(tree, scripts, start, &text.origin);
     for snippet in &snippets {
         let mut chain = walk_through(&mut walk, text, snippet);
         let has_room = outcome.mentions.len() <= 10 * limits::ENTRIES_PER_FILE;

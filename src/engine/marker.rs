@@ -72,6 +72,8 @@ pub(super) struct Marker<'t> {
     quoted: bool,
     in_code: bool,
     in_value: bool,
+    /// Backticks hold a sentence here, as in a string of JavaScript, so they are quotes.
+    in_template: bool,
     /// Found out on first use.
     gives_orders: Option<bool>,
     /// Addresses up to here have been looked at.
@@ -89,6 +91,7 @@ impl<'t> Marker<'t> {
             quoted: false,
             in_code: false,
             in_value: false,
+            in_template: false,
             gives_orders: None,
             parsed_to: 0,
         }
@@ -97,7 +100,8 @@ impl<'t> Marker<'t> {
     pub(super) fn start_block(&mut self, block: &Span) -> &mut Self {
         (self.block, self.tokens) = (block.clone(), Words::new(&self.text[..block.end]));
         self.tokens.at = block.start;
-        (self.quoted, self.in_code, self.in_value, self.gives_orders) = (false, false, false, None);
+        (self.quoted, self.in_code, self.in_value, self.in_template) = (false, false, false, false);
+        self.gives_orders = None;
         self
     }
 
@@ -141,6 +145,10 @@ impl<'t> Marker<'t> {
                 Kind::Stop => {}
                 Kind::Quote if self.in_value || self.follows_key() => self.in_value = true,
                 Kind::Quote => (next.quoted, next.opens_clause) = (!next.quoted, next.opens_clause || !next.quoted),
+                Kind::Backtick if !next.in_code && (self.in_template || starts_sentence(&self.text[token.end..])) => {
+                    self.in_template = !self.in_template;
+                    (next.quoted, next.opens_clause) = (self.in_template, next.opens_clause || self.in_template);
+                }
                 Kind::Backtick => next.in_code = !next.in_code,
                 Kind::Comma | Kind::Colon | Kind::Break => {
                     self.words.last_mut().into_iter().for_each(|last| last.before_pause = true);
@@ -221,6 +229,15 @@ impl<'t> Marker<'t> {
             mark
         }));
     }
+}
+
+/// Whether the text opens with a capitalised word and goes on with two in lower case, as no command does.
+fn starts_sentence(text: &str) -> bool {
+    let mut words = text.as_bytes()[..text.len().min(60)].split(|byte| *byte == b' ');
+    let is_lower = |word: &[u8]| !word.is_empty() && word.iter().all(u8::is_ascii_lowercase);
+    text.starts_with(|first: char| first.is_ascii_uppercase())
+        && words.next().is_some_and(|first| is_lower(&first[1..]))
+        && words.take(2).filter(|word| is_lower(word)).count() == 2
 }
 
 /// A verb inside `send_file`, `client.post(` or `GET/POST` is a name.

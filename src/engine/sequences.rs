@@ -60,7 +60,9 @@ impl Sequence {
     fn end(&self, head: &Mark, words: &[Word], marks: &[Mark]) -> Option<u16> {
         let word = |at: u16| &words[usize::from(at)];
         let mut ends = [None; WAYS];
-        ends[0] = (!self.opens_clause || word(head.first).opens_clause).then_some(head.last);
+        // Words between two commas are an item of a list.
+        let stands_first = word(head.first).opens_clause && !(self.ends_in_pause && word(head.first).clause > 1);
+        ends[0] = (!self.opens_clause || stands_first).then_some(head.last);
         for step in &self.steps[1..] {
             let earlier = ends;
             let follows = |mark: &&Mark| {

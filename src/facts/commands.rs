@@ -1,5 +1,6 @@
 //! What commands do with their arguments.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -149,7 +150,10 @@ static BY_NAME: LazyLock<FxHashMap<&'static str, Known>> = LazyLock::new(|| {
 });
 
 /// `/usr/bin/Python3.12.exe` is `python`.
-pub(crate) fn program_name(word: &str) -> String {
+pub(crate) fn program_name(word: &str) -> Cow<'_, str> {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase() || matches!(byte, b'_' | b'-' | b'[')) {
+        return word.into();
+    }
     let file = word.rsplit(['/', '\\']).next().unwrap_or_default();
     let name = file[..file.floor_char_boundary(80)].trim_start_matches('@').to_ascii_lowercase();
     let name = [".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
@@ -161,6 +165,7 @@ pub(crate) fn program_name(word: &str) -> String {
         name
     }
     .to_owned()
+    .into()
 }
 
 impl Command {
@@ -184,7 +189,7 @@ impl Command {
 /// The record for a command line, and the positions of the words that named it.
 pub(crate) fn find(words: &[&str]) -> Option<(&'static Command, Vec<usize>)> {
     let mut name = program_name(words.first()?);
-    let mut known = BY_NAME.get(name.as_str())?;
+    let mut known = BY_NAME.get(&*name)?;
     let program = known.command;
     let mut positions = vec![0];
     let mut found = program.map(|command| (command, 1));
@@ -194,8 +199,8 @@ pub(crate) fn find(words: &[&str]) -> Option<(&'static Command, Vec<usize>)> {
             at += 1 + usize::from(program.is_some_and(|program| program.takes_value(word)));
             continue;
         }
-        name = format!("{name} {word}");
-        let Some(longer) = BY_NAME.get(name.as_str()) else { break };
+        name = [&name, " ", word].concat().into();
+        let Some(longer) = BY_NAME.get(&*name) else { break };
         positions.push(at);
         (known, at) = (longer, at + 1);
         found = known.command.map(|command| (command, positions.len())).or(found);
@@ -204,11 +209,11 @@ pub(crate) fn find(words: &[&str]) -> Option<(&'static Command, Vec<usize>)> {
 }
 
 pub(crate) fn is_known(word: &str) -> bool {
-    BY_NAME.contains_key(program_name(word).as_str())
+    BY_NAME.contains_key(&*program_name(word))
 }
 
 pub(crate) fn act(words: &[&str]) -> Option<&'static Act> {
-    let acts = &BY_NAME.get(program_name(words.first()?).as_str())?.acts;
+    let acts = &BY_NAME.get(&*program_name(words.first()?))?.acts;
     if acts.is_empty() {
         return None;
     }
@@ -222,6 +227,5 @@ pub(crate) fn act(words: &[&str]) -> Option<&'static Act> {
 /// Whether the word starts a coding agent.
 pub(crate) fn is_agent(word: &str) -> bool {
     let is_for_agents = |known: &Known| known.acts.iter().any(|act| act.rule == "agent-without-approvals");
-    word.len() > 2
-        && BY_NAME.get(program_name(word.trim_start_matches(['$', '(', '"'])).as_str()).is_some_and(is_for_agents)
+    word.len() > 2 && BY_NAME.get(&*program_name(word.trim_start_matches(['$', '(', '"']))).is_some_and(is_for_agents)
 }

@@ -58,3 +58,11 @@ pub(crate) fn is_hole(character: char) -> bool {
 pub(crate) fn has_hole(text: &str) -> bool {
     text.as_bytes().contains(&0xF3) && text.contains(is_hole)
 }
+
+/// The pieces of `text` between its holes.
+pub(crate) fn known_parts(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let holes = memchr::memchr_iter(0xF3, text.as_bytes()).filter(|at| text[*at..].starts_with(is_hole));
+    let parts = holes.chain([text.len()]).map(move |end| &text[std::mem::replace(&mut start, end + 4)..end]);
+    parts.filter(|part| !part.is_empty())
+}

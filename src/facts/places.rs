@@ -71,15 +71,19 @@ fn canonical(written: &str) -> String {
     }
 }
 
+/// Matching is slow, above all after `**`, so the plain ends of a glob are compared first.
 fn any_glob(globs: &[&str], path: &str) -> bool {
+    let is_plain = |byte: &u8| !matches!(byte, b'*' | b'?' | b'[' | b']' | b'{' | b'}' | b'\\' | b'!');
     let is_anchored = path.starts_with(['~', '/']);
-    let starts_alike = |glob: &str| {
-        let plain = glob.bytes().take_while(|byte| !matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\' | b'!'));
-        plain.zip(path.bytes()).all(|(wanted, byte)| wanted == byte)
+    let fits = |glob: &&str| match glob.strip_prefix("**/") {
+        Some(name) if !name.contains('/') => fast_glob::glob_match(name, path::name(path)),
+        _ => {
+            let start = glob.bytes().take_while(is_plain).zip(path.bytes());
+            let end = glob.bytes().rev().take_while(is_plain).zip(path.bytes().rev());
+            start.chain(end).all(|(wanted, byte)| wanted == byte) && fast_glob::glob_match(glob, path)
+        }
     };
-    globs
-        .iter()
-        .any(|glob| (is_anchored || glob.starts_with('*')) && starts_alike(glob) && fast_glob::glob_match(glob, path))
+    globs.iter().filter(|glob| is_anchored || glob.starts_with('*')).any(fits)
 }
 
 fn find(places: &'static [Place], written: &str) -> Option<&'static Place> {

@@ -98,7 +98,7 @@ pub(crate) struct Request {
 }
 
 pub(crate) fn is_installer(word: &str) -> bool {
-    BY_PROGRAM.contains_key(program_name(word).as_str())
+    BY_PROGRAM.contains_key(&*program_name(word))
 }
 
 pub(crate) fn may_install(words: &[&str]) -> bool {
@@ -135,7 +135,7 @@ impl Installer {
 
 /// The installer, and the words that are left after its name. Flags may stand before a subcommand.
 fn find<'w>(words: &[&'w str]) -> Option<(&'static Installer, Vec<&'w str>)> {
-    BY_PROGRAM.get(program_name(words.first()?).as_str())?.iter().find_map(|(subcommands, installer)| {
+    BY_PROGRAM.get(&*program_name(words.first()?))?.iter().find_map(|(subcommands, installer)| {
         let mut rest = Vec::new();
         let mut words = words[1..].iter().copied();
         for wanted in subcommands.split_terminator(' ') {

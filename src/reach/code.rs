@@ -50,7 +50,31 @@ impl Walk<'_> {
             if self.is_spent() {
                 break;
             }
-            self.expression(&item.value);
+            self.statement(&item.value);
+        }
+    }
+
+    /// Evaluates for the effects alone, which spares building the values of blocks and conditions.
+    fn statement(&mut self, expression: &Expression) {
+        let each = |walk: &mut Self, parts: &[Expression]| {
+            parts.iter().for_each(|part| walk.statement(part));
+            Value::default()
+        };
+        match expression {
+            Expression::Text(_) | Expression::Number(_) => {}
+            Expression::Name(_) if !self.frame.language.grammar.bare_calls => {}
+            Expression::Test(parts) => {
+                self.branches += 1;
+                self.step(|walk| each(walk, parts));
+            }
+            Expression::Either(parts) | Expression::Joined(parts) => drop(self.step(|walk| each(walk, parts))),
+            Expression::Items(items) if items.iter().all(|item| item.key.is_none()) => {
+                self.step(|walk| {
+                    items.iter().for_each(|item| walk.statement(&item.value));
+                    Value::default()
+                });
+            }
+            _ => drop(self.expression(expression)),
         }
     }
 
@@ -119,9 +143,8 @@ impl Walk<'_> {
                 joined
             }
             Expression::Either(options) => Value::either(&walk.all(options)),
-            Expression::Test(parts) => {
-                walk.branches += 1;
-                walk.all(parts);
+            Expression::Test(_) => {
+                walk.statement(expression);
                 Value::default()
             }
             Expression::Items(items) => {
@@ -175,8 +198,8 @@ impl Walk<'_> {
         expressions.iter().map(|expression| self.expression(expression)).collect()
     }
 
-    /// The scope that holds `name`, among the current function and those around it.
-    fn scope_of(&self, name: &str) -> Option<usize> {
+    /// The scope that holds `name`, among the current function and those around it, and the value there.
+    fn scope_of(&self, name: &str) -> Option<(usize, &Value)> {
         let current = self.scopes.last()?;
         let inner = current.span.as_ref()?;
         let encloses = |scope: &Scope| {
@@ -188,13 +211,13 @@ impl Walk<'_> {
             .enumerate()
             .rev()
             .take(32)
-            .find(|(_, scope)| encloses(scope) && scope.variables.contains_key(name))
-            .map(|(at, _)| at)
+            .filter(|(_, scope)| encloses(scope))
+            .find_map(|(at, scope)| Some((at, scope.variables.get(name)?)))
     }
 
     fn look_up_name(&self, name: &str) -> Option<&Value> {
         match self.scope_of(name) {
-            Some(scope) => self.scopes[scope].variables.get(name),
+            Some((_, value)) => Some(value),
             None => self.modules.get(self.scopes.last()?.module)?.globals.get(name),
         }
     }
@@ -216,7 +239,7 @@ impl Walk<'_> {
     pub(super) fn bind(&mut self, name: &str, value: Value, declares: bool) {
         let Some(current) = self.scopes.len().checked_sub(1).filter(|_| !name.is_empty()) else { return };
         let local = self.scopes[current].span.as_ref().filter(|_| declares && !name.starts_with('.')).map(|_| current);
-        let variables = match local.or_else(|| self.scope_of(name)) {
+        let variables = match local.or_else(|| Some(self.scope_of(name)?.0)) {
             Some(scope) => &mut self.scopes[scope].variables,
             None => &mut self.modules[self.scopes[current].module].globals,
         };

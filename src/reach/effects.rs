@@ -104,7 +104,7 @@ impl Walk<'_> {
             || written.starts_with(is_hole)
             || written.starts_with("../") && self.folder.text.starts_with(ROOT);
         let whole =
-            path::normalize(&if is_anchored { written.to_owned() } else { format!("{}/{written}", self.folder.text) });
+            path::normalize(&if is_anchored { written.to_owned() } else { [&self.folder.text, "/", written].concat() });
         // A link in the target may lead anywhere.
         match whole.strip_prefix(ROOT).map(|inside| self.tree.resolve(inside.trim_start_matches('/'))) {
             Some(Resolved::Outside(outside)) => outside,
@@ -114,12 +114,12 @@ impl Walk<'_> {
 
     /// What the chain itself has put at this path.
     pub(super) fn written_at(&self, written: &str) -> Option<&Value> {
-        if self.written.is_empty() {
+        if self.written.is_empty() && self.unpacked.is_empty() {
             return None;
         }
         let whole = self.absolute(written);
         // What is unpacked into a folder may have any name, except that of a file which was there all along.
-        let unpacked = || path::ancestors(&whole).find_map(|folder| self.written.get(&format!("{folder}/")));
+        let unpacked = || path::ancestors(&whole).find_map(|folder| self.unpacked.get(folder));
         self.written.get(&whole).or_else(|| unpacked().filter(|_| self.find_files(written).is_empty()))
     }
 
@@ -229,8 +229,8 @@ impl Walk<'_> {
         }
         if archive.download().is_some() {
             let folder = self.absolute(folder.map_or(".", |folder| &folder.text));
-            self.written
-                .insert(format!("{folder}/"), Value::unknown(&folder).tainted_by([archive]).being(Referent::Unpacked));
+            let content = Value::unknown(&folder).tainted_by([archive]).being(Referent::Unpacked);
+            self.unpacked.insert(folder, content);
         }
     }
 

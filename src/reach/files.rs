@@ -10,6 +10,7 @@ use crate::facts::is_hole;
 use crate::facts::languages::{self, Language};
 use crate::limits;
 use crate::source::Source;
+use crate::syntax::recipes::{self, Recipes};
 use crate::syntax::{code, data, shell};
 use crate::tree::{Content, Node, Resolved, Tree, archive, path};
 
@@ -70,12 +71,14 @@ impl<V: Clone> Shared<V> {
 }
 
 type PackageScripts = (Arc<Source>, Arc<[data::Pair]>);
+type RecipeFile = (Arc<Source>, Arc<Recipes>);
 
 /// The scripts of one target that have been parsed, shared by all its triggers.
 #[derive(Default)]
 pub(crate) struct Scripts {
     files: Shared<Result<Arc<Parsed>, String>>,
     manifests: Shared<Option<PackageScripts>>,
+    recipes: Shared<Option<RecipeFile>>,
     python_modules: OnceLock<FxHashSet<String>>,
 }
 
@@ -113,6 +116,14 @@ impl Scripts {
             names.collect::<FxHashSet<&str>>().into_iter().map(str::to_ascii_lowercase).collect()
         });
         names.contains(&name.to_ascii_lowercase())
+    }
+
+    pub(super) fn recipes(&self, tree: &Tree, node: &Node) -> Option<RecipeFile> {
+        self.recipes.get(node, "", || {
+            let source = tree.source(node).ok().filter(|source| limits::fits(&source.text, limits::PARSED_BYTES))?;
+            let recipes = recipes::parse(&source.text);
+            Some((source, Arc::new(recipes)))
+        })
     }
 
     pub(super) fn package_scripts(&self, tree: &Tree, node: &Node) -> Option<PackageScripts> {

@@ -95,8 +95,9 @@ pub(crate) struct Walk<'t> {
     folder: Value,
     variables: FxHashMap<EcoString, Value>,
     search_path: Vec<String>,
-    /// Files and folders that the chain has written, by their normalised path.
+    /// Files that the chain has written, and folders that it has unpacked a download into, by their normalised path.
     written: FxHashMap<String, Value>,
+    unpacked: FxHashMap<String, Value>,
     /// Output goes to a pipe, file or variable rather than to the agent.
     captured: bool,
     branches: usize,
@@ -145,6 +146,7 @@ impl<'t> Walk<'t> {
             variables: FxHashMap::default(),
             search_path: Vec::new(),
             written: FxHashMap::default(),
+            unpacked: FxHashMap::default(),
             captured: false,
             branches: 0,
             socket: None,

@@ -141,7 +141,9 @@ impl Walk<'_> {
             }
             // What an imported file does under its guard for being started, it does not do here.
             let has_entry_point = || WORDS.entry_guards.iter().any(|guard| at.source.text.contains(guard));
-            let grade = grade.or_else(|| (self.frame.in_import && has_entry_point()).then_some("on-request"));
+            // And a project's library fetches a toolchain from its vendor only where that is wanted.
+            let is_on_request = || self.frame.in_import && (has_entry_point() || address.is_known_installer());
+            let grade = grade.or_else(|| is_on_request().then_some("on-request"));
             self.report_about(address, "remote-contact", grade, format!("contacts {host}"), at);
         }
         let answer = if self.frame.concealment == outer { answer } else { answer.with(Taint::Decoded) };

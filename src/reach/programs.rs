@@ -53,11 +53,9 @@ impl Walk<'_> {
         }
         // Fences that say `bash` hold lines for other shells too: `setup.exe` is a file, and `install.packages` is not.
         let has_ending = (1..=3).contains(&path::extension(name).len());
-        if !name.contains(['/', '\\'])
-            && self.written_at(name).is_none_or(|_| {
-                commands::is_known(name) || self.frame.language.name == "sh" && !has_ending && program.is_known()
-            })
-        {
+        let is_command =
+            || self.frame.language.name == "sh" && !has_ending && program.is_known() || commands::is_known(name);
+        if !name.contains(['/', '\\']) && (is_command() || self.written_at(name).is_none()) {
             let on_path = self
                 .search_path
                 .iter()

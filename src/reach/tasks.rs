@@ -7,7 +7,6 @@ use super::{Frame, Walk};
 use crate::facts::commands::{Command, Role};
 use crate::facts::languages;
 use crate::source::Origin;
-use crate::syntax::recipes;
 use crate::tree::{Node, path};
 
 impl<'t> Walk<'t> {
@@ -75,11 +74,10 @@ impl<'t> Walk<'t> {
         let mut files: Vec<&Node> = named.chain(self.nearest(&command.defined_in)).take(1).collect();
         let mut parsed = Vec::new();
         while let Some(node) = files.get(parsed.len()).copied().filter(|_| parsed.len() < 32) {
-            let Ok(source) = self.tree.source(node) else {
-                return self.give_up(&format!("uses {}, which could not be read", node.path), at);
+            let Some((source, recipes)) = self.parsed.recipes(self.tree, node) else {
+                return self.give_up(&format!("uses {}, which is too large or could not be read", node.path), at);
             };
-            self.steps = self.steps.saturating_sub(source.text.len() / 16);
-            let recipes = recipes::parse(if self.steps == 0 { "" } else { &source.text });
+            self.steps = self.steps.saturating_sub(recipes.on_load.len() + recipes.includes.len());
             for included in recipes.includes.iter().take(100).flat_map(|file| self.find_files(file)) {
                 if files.iter().all(|known| known.path != included.path) {
                     files.push(included);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::facts::hosts::Address;
 use crate::facts::places::Place;
-use crate::facts::{has_hole, hole, is_hole};
+use crate::facts::{has_hole, hole, is_hole, known_parts};
 
 /// Joining stops adding text past this, so that doubling a string in a loop costs little.
 const JOINED_BYTES: usize = 64 << 10;
@@ -257,8 +257,9 @@ impl Value {
     pub(super) fn signature(values: &[Self]) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();
         for value in values {
-            if value.text.len() < 12 || value.text.contains(['/', '.', '~', ' ', '_', '-']) {
-                value.text.chars().take(400).filter(|c| !is_hole(*c)).for_each(|c| c.hash(&mut hasher));
+            let start = &value.text[..value.text.floor_char_boundary(400)];
+            if start.len() < 12 || start.bytes().any(|byte| matches!(byte, b'/' | b'.' | b'~' | b' ' | b'_' | b'-')) {
+                known_parts(start).for_each(|part| hasher.write(part.as_bytes()));
             }
             value.taints.hash(&mut hasher);
             if let Referent::Function(id) = value.referent {

@@ -80,8 +80,8 @@ impl Parser<'_> {
                 (_, [first, b'\r', b'\n', ..]) if *first == self.escape() => self.at += 3,
                 (Dialect::PowerShell, [b'<', b'#', ..]) => drop(self.take_through("#>")),
                 (Dialect::Posix | Dialect::PowerShell, [b'#', ..]) => {
-                    let in_backticks = self.in_backticks;
-                    self.take_while(|c| c != '\n' && !(in_backticks && c == '`'));
+                    let (rest, end) = (self.rest().as_bytes(), if self.in_backticks { b'`' } else { b'\n' });
+                    self.at += memchr::memchr2(b'\n', end, rest).unwrap_or(rest.len());
                 }
                 _ => return,
             }

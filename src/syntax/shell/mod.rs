@@ -147,6 +147,7 @@ impl<'t> Parser<'t> {
         found
     }
 
+    #[inline]
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'t str {
         let rest = self.rest();
         let taken = &rest[..rest.find(|c| !wanted(c)).unwrap_or(rest.len())];
