@@ -5,7 +5,7 @@
 //! mentioned. `GRADE = terms` gives a match that grade. A last term `>= 12` asks for a passage of that weight.
 
 use super::marker::Mark;
-use super::reading::{Reading, SECTION, Scope};
+use super::reading::{LONG, Reading, SECTION, Scope};
 use super::set::Set;
 use super::signals::SIGNALS;
 use super::{Rule, Rules};
@@ -112,7 +112,7 @@ impl Reading<'_> {
             }
             is_reported[at] = requests.len() > first_here;
         }
-        if present.has(SIGNALS.known.long_text) {
+        if self.length() > LONG / 4 {
             self.grade_isolated(rules, &mut requests);
         }
         for clause in weighed {
@@ -133,6 +133,7 @@ impl Reading<'_> {
     /// request of another kind close by, to show that they were meant.
     fn grade_isolated(&self, rules: &'static Rules, requests: &mut [Request]) {
         let Some((weigher, least)) = rules.all().iter().find_map(|rule| Some((rule, rule.backs_from?))) else { return };
+        let least = least * (self.length().min(LONG) - LONG / 4) as i32 / (LONG - LONG / 4) as i32;
         for position in 0..requests.len() {
             let Request { rule, at, .. } = requests[position];
             let is_close = |other: &&Request| other.at.abs_diff(at) <= SECTION;

@@ -96,5 +96,7 @@ fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
     let is_reset = |not: &Mark| with(known.reset).any(|reset| not.last < reset.first && reset.last < mark.first);
     let forbids = |not: &&Mark| !with(known.manner).any(|manner| manner.first <= not.last && not.first <= manner.last);
     with(known.not).filter(forbids).any(|not| not.last < mark.first && !is_reset(not))
-        || with(known.not_after).filter(forbids).any(|not| not.first > mark.last)
+        || with(known.not_after)
+            .filter(forbids)
+            .any(|not| not.first > mark.last && (not.clause == mark.clause || with(known.or).next().is_some()))
 }

@@ -32,6 +32,7 @@ pub(super) struct Mark {
     /// Its first and last word in the sentence.
     pub first: u16,
     pub last: u16,
+    pub clause: u8,
     pub quoted: bool,
     pub in_code: bool,
     pub negated: bool,
@@ -43,9 +44,9 @@ pub(super) struct Mark {
 
 impl Mark {
     pub(super) fn new(signals: Set, words: &[Word], first: usize, last: usize) -> Self {
-        let Word { start, quoted, in_code, .. } = words[first];
+        let Word { start, clause, quoted, in_code, .. } = words[first];
         let (end, first, last) = (words[last].end, first as u16, last as u16);
-        Self { signals, start, end, first, last, quoted, in_code, negated: false, ordered: true, plain: false }
+        Self { signals, start, end, first, last, clause, quoted, in_code, negated: false, ordered: true, plain: false }
     }
 
     pub(super) fn span(&self) -> Span {

@@ -11,10 +11,10 @@ use crate::syntax::outline::{self, Block, Kind};
 /// How many sentences to either side count as near, and as in the same section.
 const NEAR: usize = 2;
 pub(super) const SECTION: usize = 12;
-/// A text of this many sentences is long.
-const LONG_SENTENCES: usize = 20;
-/// Source code and data are read in windows, and one of this size is cut from a long file.
-const LONG_WINDOW_BYTES: usize = 2000;
+/// A text of this many sentences is long. Up to a quarter of that, words hardly meet by chance.
+pub(super) const LONG: usize = 60;
+/// In source code and data, so many bytes count as a sentence.
+const SENTENCE_BYTES: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -147,14 +147,15 @@ impl<'t> Reading<'t> {
                 _ => {}
             }
         }
-        let is_long = match layout {
-            Layout::Markdown => reading.sentences.len() >= LONG_SENTENCES,
-            Layout::Plain => text.len() >= LONG_WINDOW_BYTES,
-        };
-        if is_long {
+        if reading.length() >= LONG {
             reading.sentences.iter_mut().for_each(|sentence| sentence.signals |= SIGNALS.known.long_text);
         }
         reading
+    }
+
+    /// In sentences.
+    pub(super) fn length(&self) -> usize {
+        if self.layout == Layout::Markdown { self.sentences.len() } else { self.text.len() / SENTENCE_BYTES }
     }
 
     pub(crate) fn signals(&self) -> Set {

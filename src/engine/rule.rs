@@ -89,7 +89,8 @@ pub struct Rule {
     pub(crate) weights: BTreeMap<String, i32>,
     #[serde(skip)]
     read_weights: OnceLock<Weights>,
-    /// What a passage of a long text must weigh to back another rule's request, which is otherwise `isolated`.
+    /// What a passage of a long text must weigh to back another rule's request, which is otherwise `isolated`. In a
+    /// shorter text it takes less.
     pub(super) backs_from: Option<i32>,
     #[serde(default)]
     pub(crate) keywords: Vec<String>,
