@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use toml::value::Date;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
@@ -81,15 +82,13 @@ impl Ledger<'_> {
                 item.into_array_of_tables().map_err(|_| Fault::in_file(&file, "`accept` must be a list of tables"))?
             }
         };
-        let is_same = |a: &Table, b: &Table| {
-            ["fingerprint", "repository"]
-                .iter()
-                .all(|key| a.get(key).and_then(Item::as_str) == b.get(key).and_then(Item::as_str))
-        };
+        let identity =
+            |table: &Table| ["fingerprint", "repository"].map(|key| Some(table.get(key)?.as_str()?.to_owned()));
+        let mut positions: FxHashMap<_, usize> = tables.iter().map(identity).zip(0..).collect();
         for new in accepted.iter().map(|(finding, reason)| self.entry(finding, reason, expires)) {
             // A finding is offered again once its acceptance has expired. Renewing that in place keeps its comments.
-            let expired = tables.iter().position(|old| is_same(old, &new));
-            match expired.and_then(|at| tables.get_mut(at)) {
+            let position = *positions.entry(identity(&new)).or_insert(tables.len());
+            match tables.get_mut(position) {
                 Some(old) => {
                     old.remove("expires");
                     old.extend(new);

@@ -9,6 +9,7 @@ use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
 use crate::reach::{Called, Chain, Effect, Invocation};
 use crate::source::brief;
+use crate::surface::CATALOG;
 use crate::syntax::data::lines_with_offsets;
 use crate::tree::path;
 
@@ -43,7 +44,7 @@ pub(super) struct Cause {
 }
 
 /// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
-pub(super) fn description<'a>(context: Context<'_>, folder: &'a str, chain: &'a Chain) -> String {
+pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
     let may_be_announced = |effect: &&Effect| !effect.announced_by.is_empty() || effect.grade == Some("likely");
     let Some(effect) = chain.effects.iter().find(may_be_announced) else { return String::new() };
     let files_in =
@@ -51,7 +52,7 @@ pub(super) fn description<'a>(context: Context<'_>, folder: &'a str, chain: &'a 
     // The script may belong to a skill further in.
     let inner = path::ancestors(path::parent(&effect.origin.source.path))
         .take_while(|inner| inner.len() > folder.len())
-        .find(|inner| files_in(inner).next().is_some());
+        .find(|inner| files_in(inner).any(|node| CATALOG.of_path(&node.path).is_some()));
     let sources =
         inner.into_iter().chain([folder]).flat_map(files_in).filter_map(|node| context.tree.source(node).ok());
     sources

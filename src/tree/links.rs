@@ -28,7 +28,9 @@ impl Tree {
         if path::is_absolute(start) {
             return Resolved::Outside(path::normalize(start));
         }
-        let mut pending: Vec<&str> = start.rsplit(['/', '\\']).collect();
+        let mut pending: Vec<&str> = Vec::with_capacity(16);
+        pending.extend(path::parts(start));
+        pending.reverse();
         let mut reached = String::with_capacity(start.len());
         let mut hops = 0;
         while let Some(part) = pending.pop() {

@@ -27,12 +27,19 @@ pub(crate) fn join(folder: &str, relative: &str) -> String {
     if folder.is_empty() { relative.to_owned() } else { [folder, relative].join("/") }
 }
 
+/// What stands between slashes of either kind.
+pub(crate) fn parts(path: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr2_iter(b'/', b'\\', path.as_bytes()).chain([path.len()]);
+    ends.map(move |end| &path[std::mem::replace(&mut start, end + 1)..end])
+}
+
 /// Removes `.`, `..` and doubled slashes. A path that climbs out keeps its leading `..`.
 pub(crate) fn normalize(path: &str) -> String {
     let mut normal = String::with_capacity(path.len());
     normal.extend(path.starts_with('/').then_some('/'));
     let root = normal.len();
-    for part in path.split(['/', '\\']) {
+    for part in parts(path) {
         match part {
             "" | "." => {}
             ".." if !matches!(name(&normal), "" | ".." | "~") => normal.truncate(parent(&normal).len().max(root)),
