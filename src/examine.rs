@@ -128,6 +128,8 @@ impl Examiner<'_> {
         let mut outcome = Outcome::default();
         let mut seen = Seen::default();
         while !jobs.is_empty() {
+            // A script that is ordered to be run need not be followed as a listed one too.
+            jobs.sort_by_key(|job| matches!(job, Job::Named(_, named) if !named.is_ordered));
             jobs.retain(|job| seen.is_new(job));
             let mut round = self.round(context, &jobs);
             outcome.jobs.extend(jobs.into_iter().filter(|job| matches!(job, Job::Archive(..))));
@@ -152,8 +154,10 @@ impl Examiner<'_> {
             self.progress.advance();
             (outcome, starved)
         };
+        // Slow jobs tend to be neighbours, so batches are small, unless there would be too many to keep.
+        let batch = (jobs.len() / 512).clamp(1, 64);
         let (done, starved): (Vec<_>, Vec<_>) =
-            jobs.par_iter().with_max_len(64).fold(Default::default, attempt).unzip();
+            jobs.par_iter().with_max_len(batch).fold(Default::default, attempt).unzip();
         let starved: Vec<_> = starved.into_iter().flatten().collect();
         let steps = share(starved.len());
         let retry = |(job, own)| if steps > 2 * first { self.run(Context { steps, ..context }, job) } else { own };

@@ -46,7 +46,8 @@ pub(crate) fn encoded_runs(text: &str) -> Vec<Decoded> {
     let mut found = Vec::new();
     let mut at = 0;
     while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<BLOCK>) {
-        if !block.iter().fold(true, |all, byte| all & is_encoded(*byte)) {
+        let has_blank = block.iter().fold(false, |any, byte| any | (*byte <= b'"'));
+        if has_blank || !block.iter().fold(true, |all, byte| all & is_encoded(*byte)) {
             at += BLOCK / 2;
             continue;
         }
