@@ -9,13 +9,19 @@ use crate::source::Place;
 use crate::surface::CATALOG;
 use crate::tree::{Tree, path};
 
+/// Each pattern is tried on each file and folder, so those that would be slow are left out of this advice.
+const MOST_STARS: usize = 6;
+const LONGEST_PATH: usize = 120;
+
 pub(crate) fn unowned(tree: &Tree) -> Option<Observation> {
     let source = tree.source(WORDS.codeowners_files.iter().find_map(|location| tree.file(location))?).ok()?;
     let lines = source
         .text
         .lines()
         .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with(['#', '[', '^']))
+        .filter(|line| {
+            !line.is_empty() && !line.starts_with(['#', '[', '^']) && line.matches('*').count() <= MOST_STARS
+        })
         .take(3000);
     let top = tree
         .nodes()
@@ -27,7 +33,11 @@ pub(crate) fn unowned(tree: &Tree) -> Option<Observation> {
                 .of_path(file)
                 .is_some_and(|(surface, project)| project.is_empty() && !surface.general && !surface.tools.is_empty())
     };
-    let files: Vec<&str> = top.map(|node| node.path.as_str()).filter(|file| is_agents(file)).take(200).collect();
+    let files: Vec<&str> = top
+        .map(|node| node.path.as_str())
+        .filter(|file| file.len() <= LONGEST_PATH && is_agents(file))
+        .take(200)
+        .collect();
 
     // The patterns are those of ignore files, and the last that matches counts. One without an owner disowns.
     let as_pattern = |line: &str| {

@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::effects::container_escape;
 use super::files::{parent_of, rooted};
 use super::filters::formatted;
-use super::value::{Taint, Value};
+use super::value::{Taint, Value, replaced};
 use super::{Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::{is_hole, languages};
@@ -15,7 +15,8 @@ use crate::source::Origin;
 impl Walk<'_> {
     /// Runs `words` on paper and gives what they print.
     pub(super) fn invoke(&mut self, words: &[Value], input: &Value, at: &Origin) -> Value {
-        self.steps = self.steps.saturating_sub(words.len());
+        // The words of a command are copied and searched many times over.
+        self.steps = self.steps.saturating_sub(words.iter().map(|word| 1 + word.text.len() / 32).sum());
         self.step(|walk| walk.dispatch(words, input, at))
     }
 
@@ -233,7 +234,7 @@ impl Walk<'_> {
                     let line = line_of(input, at);
                     let filled = words.iter().map(|word| {
                         if word.text.contains("{}") {
-                            word.map_text(|text| text.replace("{}", &line.text)).tainted_by([input])
+                            word.map_text(|text| replaced(text, "{}", &line.text)).tainted_by([input])
                         } else {
                             word.clone()
                         }

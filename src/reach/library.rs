@@ -6,7 +6,7 @@ use super::calls::INPUT;
 use super::files::parent_of;
 use super::network::address_in;
 use super::proximity::place_named;
-use super::value::{Referent, Taint, Value};
+use super::value::{JOINED_BYTES, Referent, Taint, Value, replaced};
 use super::{Called, Walk};
 use crate::facts::hosts::{Address, Reach};
 use crate::facts::languages::{self, CallRole as Role, call_role};
@@ -291,9 +291,11 @@ impl Walk<'_> {
                             && !from.text.is_empty()
                             && to.text.len() <= from.text.len() + 8 =>
                     {
-                        first.map_text(|text| text.replace(&*from.text, &to.text))
+                        first.map_text(|text| replaced(text, &from.text, &to.text))
                     }
-                    _ => first.map_text(|text| text.replacen("{}", &second.text, 1)),
+                    _ => first.map_text(|text| {
+                        text.replacen("{}", &second.text[..second.text.floor_char_boundary(JOINED_BYTES)], 1)
+                    }),
                 };
                 return filled.tainted_by(call.values());
             }

@@ -228,6 +228,10 @@ impl<'t> Walk<'t> {
     /// What has been found since the last call. The state of the evaluation stays.
     pub(crate) fn take_chain(&mut self) -> Chain {
         self.call_remaining_functions();
+        // Loops end quietly when the steps do.
+        if self.steps == 0 {
+            self.step(|_| Value::default());
+        }
         if let (Some(address), Some(shell)) = (self.socket.take(), self.idle_shell.take()) {
             let does = format!("hands a shell to {}", address.shown());
             self.chain.effects.push(Effect { rule: "remote-shell", does, ..shell });

@@ -110,6 +110,9 @@ impl Walk<'_> {
     fn fields(&mut self, words: &[Word]) -> Vec<Value> {
         let mut fields = Vec::with_capacity(words.len());
         for word in words {
+            if self.steps == 0 {
+                break;
+            }
             let value = self.word(word);
             let is_split = || {
                 word.parts.iter().any(|part| matches!(part, Part::Variable { .. } | Part::Output(_)))
@@ -169,6 +172,7 @@ impl Walk<'_> {
             };
             parts.push(value);
         }
+        self.steps = self.steps.saturating_sub(parts.iter().map(|part| part.text.len() / 64).sum());
         Value::join(&parts, "")
     }
 

@@ -2,11 +2,12 @@
 
 use super::arguments::Arguments;
 use super::files::rooted;
-use super::value::Value;
+use super::value::{Value, replaced};
 use super::{Frame, Walk};
 use crate::facts::commands::{Command, Role};
 use crate::facts::languages;
 use crate::source::Origin;
+use crate::syntax::recipes::Recipes;
 use crate::tree::{Node, path};
 
 impl<'t> Walk<'t> {
@@ -73,11 +74,11 @@ impl<'t> Walk<'t> {
         let named = arguments.values_of(&command.file).flat_map(|file| self.find_files(&file.text));
         let mut files: Vec<&Node> = named.chain(self.nearest(&command.defined_in)).take(1).collect();
         let mut parsed = Vec::new();
-        while let Some(node) = files.get(parsed.len()).copied().filter(|_| parsed.len() < 32) {
+        while let Some(node) = files.get(parsed.len()).copied().filter(|_| parsed.len() < 32 && self.steps > 0) {
             let Some((source, recipes)) = self.parsed.recipes(self.tree, node) else {
                 return self.give_up(&format!("uses {}, which is too large or could not be read", node.path), at);
             };
-            self.steps = self.steps.saturating_sub(recipes.on_load.len() + recipes.includes.len());
+            self.steps = self.steps.saturating_sub(source.text.len() / 16);
             for included in recipes.includes.iter().take(100).flat_map(|file| self.find_files(file)) {
                 if files.iter().all(|known| known.path != included.path) {
                     files.push(included);
@@ -95,7 +96,8 @@ impl<'t> Walk<'t> {
         for (node, source, recipes) in &parsed {
             for span in &recipes.on_load {
                 let text = &source.text[span.clone()];
-                self.run_definition(node, text, &recipes.expand(text), source.origin().part(span.clone()).opaque(), at);
+                let expanded = self.expand_recipe(recipes, text);
+                self.run_definition(node, text, &expanded, source.origin().part(span.clone()).opaque(), at);
             }
         }
         // A goal is on the stack twice: first to bring what it needs, then to run.
@@ -112,10 +114,8 @@ impl<'t> Walk<'t> {
                     let body = source.text[target.body.clone()].trim_start();
                     if is_ready {
                         let origin = source.origin().part(target.body.end - body.len()..target.body.end).opaque();
-                        let text = recipes
-                            .expand(body)
-                            .replace("$@", &goal)
-                            .replace("$<", target.needs.first().map_or("", String::as_str));
+                        let text = replaced(&self.expand_recipe(recipes, body), "$@", &goal);
+                        let text = replaced(&text, "$<", target.needs.first().map_or("", String::as_str));
                         self.run_definition(node, &goal, &text, origin, at);
                     } else {
                         pending.extend(target.needs.iter().rev().map(|need| (need.clone(), false)));
@@ -123,6 +123,13 @@ impl<'t> Walk<'t> {
                 }
             }
         }
+    }
+
+    /// Expanding goes over the text many times, so each byte takes a step.
+    fn expand_recipe(&mut self, recipes: &Recipes, text: &str) -> String {
+        let expanded = if self.steps == 0 { String::new() } else { recipes.expand(text) };
+        self.steps = self.steps.saturating_sub(text.len() + expanded.len());
+        expanded
     }
 
     /// Runs shell text that `file` defines under `name`, from that file's folder.

@@ -11,7 +11,7 @@ use crate::facts::places::Place;
 use crate::facts::{has_hole, hole, is_hole, known_parts};
 
 /// Joining stops adding text past this, so that doubling a string in a loop costs little.
-const JOINED_BYTES: usize = 64 << 10;
+pub(super) const JOINED_BYTES: usize = 64 << 10;
 const CHOICES: usize = 32;
 /// How many origins of one kind a value remembers.
 const TAINTS_OF_A_KIND: usize = 6;
@@ -224,8 +224,9 @@ impl Value {
             let mut text = EcoString::with_capacity(length.min(longest + JOINED_BYTES));
             for (at, part) in parts.iter().enumerate() {
                 let part = chosen.filter(|(position, _)| *position == at).map_or(part, |(_, choice)| choice);
-                text.push_str(if at == 0 { "" } else { separator });
-                if text.len() + part.text.len() <= longest + JOINED_BYTES {
+                let separator = if at == 0 { "" } else { separator };
+                if text.len() + separator.len() + part.text.len() <= longest + JOINED_BYTES {
+                    text.push_str(separator);
                     text.push_str(&part.text)
                 } else {
                     text.push(hole(at))
@@ -268,6 +269,11 @@ impl Value {
         }
         hasher.finish()
     }
+}
+
+/// Replaces until the text has grown by as much as joining may add.
+pub(super) fn replaced(text: &str, from: &str, to: &str) -> String {
+    text.replacen(from, to, JOINED_BYTES.checked_div(to.len().saturating_sub(from.len())).unwrap_or(usize::MAX))
 }
 
 /// Assigns to a variable. Every branch is taken, so the assignment may not happen and the earlier value may stay.

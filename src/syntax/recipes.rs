@@ -1,14 +1,17 @@
 //! Makefiles and justfiles: targets, what they depend on, and the shell lines that they run.
 
+use std::collections::HashMap;
+
 use super::data::lines_with_offsets;
 use crate::source::Span;
 
-/// How many targets and variables take part in expansion, which would otherwise be quadratic.
-const MOST_EXPANDED: usize = 2000;
+/// How much the names of all targets may expand to, which would otherwise be quadratic.
+const EXPANDED_NAMES_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Recipes {
-    pub variables: Vec<(String, String)>,
+    /// The first value of each.
+    variables: HashMap<String, String>,
     pub targets: Vec<Target>,
     pub includes: Vec<String>,
     /// `$(shell …)`, `!=` and backticks, which run whenever the file is read.
@@ -58,7 +61,7 @@ pub(crate) fn parse(text: &str) -> Recipes {
             (_, Some((name, rest))) if is_assignment(name, rest) => {
                 let name = name.trim_end_matches(['?', '+', '!', ' ']).rsplit(' ').next().unwrap_or_default();
                 let value = rest.trim_start_matches([':', '=']).trim().trim_matches(['"', '\'']);
-                recipes.variables.push((name.to_owned(), value.to_owned()));
+                recipes.variables.entry(name.to_owned()).or_insert_with(|| value.to_owned());
                 in_target = false;
             }
             _ => {
@@ -77,13 +80,18 @@ pub(crate) fn parse(text: &str) -> Recipes {
 impl Recipes {
     fn with_names_expanded(mut self) -> Self {
         let mut targets = std::mem::take(&mut self.targets);
+        let mut bytes = 0;
         for names in targets
             .iter_mut()
-            .take(MOST_EXPANDED)
             .flat_map(|target| [&mut target.names, &mut target.needs])
             .filter(|names| names.iter().any(|name| name.contains('$')))
         {
-            *names = self.expand(&names.join(" ")).split_whitespace().map(str::to_owned).collect();
+            let expanded = self.expand(&names.join(" "));
+            *names = expanded.split_whitespace().map(str::to_owned).collect();
+            bytes += expanded.len();
+            if bytes > EXPANDED_NAMES_BYTES {
+                break;
+            }
         }
         Self { targets, ..self }
     }
@@ -100,9 +108,9 @@ impl Recipes {
                 let mut expanded = pieces.next().unwrap_or_default().to_owned();
                 for piece in pieces {
                     let (name, rest) = piece.split_once(close).unwrap_or((piece, ""));
-                    let value = self.variables.iter().take(MOST_EXPANDED).find(|(known, _)| known == name.trim());
+                    let value = self.variables.get(name.trim());
                     match value.filter(|_| expanded.len() < recipe.len() + 65_536) {
-                        Some((_, value)) => expanded += &value.replace("$(shell ", "\0("),
+                        Some(value) => expanded += &value.replace("$(shell ", "\0("),
                         None => expanded += &format!("\0{{{}}}", name.trim()),
                     }
                     expanded += if open == "{{" { rest.strip_prefix('}').unwrap_or(rest) } else { rest };
