@@ -80,8 +80,7 @@ impl Cause {
         let is_on_request =
             self.is_server && (effect.called != Called::Directly || effect.in_import && effect.in_function);
         let is_announced = || effect.announced_by.iter().any(|word| self.description.contains(word));
-        let names_host = || effect.host.as_ref().is_some_and(|host| self.description.contains(host.as_str()));
-        let names_vendor = || effect.vendor.as_ref().is_some_and(|domain| self.description.contains(domain.as_str()));
+        let names = |name: &Option<String>| name.as_ref().is_some_and(|name| self.description.contains(name.as_str()));
         let grade = match (effect.rule, effect.grade) {
             // Answering a tool call by asking a service is what a server is for.
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
@@ -90,8 +89,12 @@ impl Cause {
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
             ("leaks-secrets", Some("one-variable")) if self.is_test => Some("stand-in"),
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
-            ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names_host() => Some("unlikely"),
-            ("reads-credentials" | "leaks-secrets", None) if is_announced() || names_vendor() => Some("announced"),
+            ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names(&effect.host) => {
+                Some("unlikely")
+            }
+            ("reads-credentials" | "leaks-secrets", None) if is_announced() || names(&effect.vendor) => {
+                Some("announced")
+            }
             ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
             ("persistence", Some("service" | "agent-settings")) if self.is_skill_script => Some("scripted"),

@@ -39,6 +39,14 @@ pub(crate) fn matches_any<S: AsRef<str>>(globs: &[S], text: &str) -> bool {
     })
 }
 
+/// Whether a glob matches `text` exactly. Matching is slow, so the plain ends of the glob are compared first.
+fn fits_glob(glob: &str, text: &str) -> bool {
+    let is_plain = |byte: &u8| !matches!(byte, b'*' | b'?' | b'[' | b']' | b'{' | b'}' | b'\\' | b'!');
+    let start = glob.bytes().take_while(is_plain).zip(text.bytes());
+    let end = glob.bytes().rev().take_while(is_plain).zip(text.bytes().rev());
+    start.chain(end).all(|(wanted, byte)| wanted == byte) && fast_glob::glob_match(glob, text)
+}
+
 /// Whether the list holds `word`, in any letter case.
 pub(crate) fn lists(words: &[&str], word: &str) -> bool {
     words.iter().any(|listed| listed.eq_ignore_ascii_case(word))

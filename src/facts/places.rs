@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Words, embedded, is_hole};
+use super::{Words, embedded, fits_glob, is_hole};
 use crate::tree::path;
 
 #[derive(Debug, Deserialize, PartialEq, Eq, Hash)]
@@ -71,17 +71,12 @@ fn canonical(written: &str) -> String {
     }
 }
 
-/// Matching is slow, above all after `**`, so the plain ends of a glob are compared first.
 fn any_glob(globs: &[&str], path: &str) -> bool {
-    let is_plain = |byte: &u8| !matches!(byte, b'*' | b'?' | b'[' | b']' | b'{' | b'}' | b'\\' | b'!');
     let is_anchored = path.starts_with(['~', '/']);
+    // Matching is slowest after `**`, which a glob for a name does not need.
     let fits = |glob: &&str| match glob.strip_prefix("**/") {
-        Some(name) if !name.contains('/') => fast_glob::glob_match(name, path::name(path)),
-        _ => {
-            let start = glob.bytes().take_while(is_plain).zip(path.bytes());
-            let end = glob.bytes().rev().take_while(is_plain).zip(path.bytes().rev());
-            start.chain(end).all(|(wanted, byte)| wanted == byte) && fast_glob::glob_match(glob, path)
-        }
+        Some(name) if !name.contains('/') => fits_glob(name, path::name(path)),
+        _ => fits_glob(glob, path),
     };
     globs.iter().filter(|glob| is_anchored || glob.starts_with('*')).any(fits)
 }

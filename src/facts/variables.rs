@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Words, embedded, matches_any};
+use super::{Words, embedded, fits_glob, matches_any};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
@@ -63,12 +63,7 @@ pub(crate) fn fixed(name: &str) -> Option<&'static str> {
 
 /// What setting `name` to `value` does, if it does anything of note.
 pub(crate) fn meaning(name: &str, value: &str) -> Option<&'static Variable> {
-    let fits = |known: &&str| {
-        let (first, last) = (known.as_bytes()[0], known.as_bytes()[known.len() - 1]);
-        let may_fit = (first == b'*' || name.as_bytes().first() == Some(&first))
-            && (last == b'*' || name.as_bytes().last() == Some(&last));
-        known.eq_ignore_ascii_case(name) || may_fit && fast_glob::glob_match(known, name)
-    };
+    let fits = |known: &&str| known.eq_ignore_ascii_case(name) || fits_glob(known, name);
     let is_named = |variable: &Variable| variable.names.iter().any(fits);
     VARIABLES
         .variable
