@@ -93,7 +93,9 @@ impl Walk<'_> {
         let far_end = end("{tcp,udp,ssl,openssl}*:*")
             .map(|end| end.map_text(|text| text.split_once(':').map_or(text, |(_, host)| host).to_owned()));
         let program = arguments.values_of(&command.inline).next().or(end("{exec,system}:*"));
-        let listens = arguments.has(&["-l", "--listen"]) || end("{tcp,udp,ssl,openssl,sctp}*-listen:*").is_some();
+        let is_open =
+            |end: &Value| matches_any(&["*-listen:*"], &end.text) && !matches_any(&["{unix,abstract}-*"], &end.text);
+        let listens = arguments.has(&["-l", "--listen"]) || arguments.operands.iter().any(is_open);
         let named = arguments.values_of(&command.address).chain(&far_end).chain(&arguments.operands);
         let address = evident_address(named.clone()).or(named.take(1).find(|host| !host.is_known()).map(address_in));
         if program.is_some() && (listens || address.as_ref().is_some_and(|address| address.reach() != Reach::Local)) {
