@@ -21,15 +21,14 @@ pub(super) fn list(root: &Path) -> Vec<Node> {
 fn list_folder<'s>(scope: &rayon::Scope<'s>, root: &'s Path, folder: PathBuf, all: &'s Mutex<Vec<Node>>) {
     let (mut nodes, mut folders) = (Vec::new(), Vec::new());
     let listed = std::fs::read_dir(&folder).and_then(|entries| {
-        entries.take(limits::FILES + 1).try_for_each(|entry| {
-            let (kind, path) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path())))?;
-            if kind.is_dir() {
-                folders.push(path)
-            } else {
-                nodes.push(node(root, &path, kind))
+        for entry in entries {
+            if nodes.len() > limits::FILES {
+                break;
             }
-            Ok(())
-        })
+            let (kind, path) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path())))?;
+            if kind.is_dir() { folders.push(path) } else { nodes.push(node(root, &path, kind)) }
+        }
+        Ok(())
     });
     if let Err(error) = listed {
         let path = with_slashes(folder.strip_prefix(root).unwrap_or(&folder));
