@@ -43,6 +43,8 @@ pub(crate) struct Command {
     pub ignored: Words,
     /// Flags with which a reader only says whether, or how often, something is there.
     pub silent: Words,
+    /// Flags whose value is a reader's pattern, which is then not among the operands.
+    pub pattern: Words,
     /// The address that it always sends to, or the path that it always reads or prints.
     pub fixed: Option<&'static str>,
     /// For a task runner: the files that may define its tasks, or the package scripts that it runs.
@@ -179,6 +181,7 @@ impl Command {
             &self.output,
             &self.address,
             &self.folder,
+            &self.pattern,
             &self.ignored,
         ]
         .iter()

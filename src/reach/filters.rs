@@ -32,7 +32,12 @@ impl Walk<'_> {
         if arguments.has(&command.silent) {
             return Value::unknown(at.span.start);
         }
-        let (patterns, files) = arguments.operands.split_at(command.skip.min(arguments.operands.len()));
+        let flagged: Vec<Value> = arguments.values_of(&command.pattern).cloned().collect();
+        let (patterns, files) = if flagged.is_empty() {
+            arguments.operands.split_at(command.skip.min(arguments.operands.len()))
+        } else {
+            (&flagged[..], &arguments.operands[..])
+        };
         let mentions = |field: &str| patterns.iter().any(|pattern| pattern.text.contains(field));
         if let Some((_, path)) = PLACES.input_fields.iter().find(|(field, _)| mentions(field)) {
             return Value::text(path);
