@@ -68,6 +68,8 @@ pub(crate) struct Observation {
     /// It lies at the edge of what is reached, such as a function that nothing calls or a document that is merely
     /// linked. Only what is grave counts there.
     pub peripheral: bool,
+    /// It stands under another subcommand than the one that its script is given.
+    pub unchosen: bool,
 }
 
 impl Observation {
@@ -88,6 +90,7 @@ impl Observation {
             addressed: false,
             gated: false,
             peripheral: false,
+            unchosen: false,
         }
     }
 

@@ -110,6 +110,8 @@ impl Cause {
             }
             (_, grade) => grade,
         };
+        let unchosen = effect.called == Called::Otherwise;
+        let when = if unchosen { ", if its script is given other arguments" } else { "" };
         Observation {
             grade,
             chain: self.links.iter().cloned().chain(trail).collect(),
@@ -121,11 +123,12 @@ impl Cause {
             addressed: self.addressed,
             gated: self.gated && effect.rule != "unattended-agent",
             peripheral: self.peripheral || effect.called == Called::Never || effect.in_import && self.is_in_text,
+            unchosen,
             ..Observation::new(
                 effect.rule,
                 self.exposure,
                 effect.origin.place(),
-                format!("{} {}{}", self.actor, effect.does, self.note),
+                format!("{} {}{when}{}", self.actor, effect.does, self.note),
             )
         }
     }

@@ -103,7 +103,10 @@ impl<'a> Text<'a> {
 
     /// Everything but the tricks of Unicode.
     pub(super) fn examine_requests<'t>(&self, context: Context<'t>, outcome: &mut Outcome<'t>) {
-        let reading = Reading::new(self.text, self.layout);
+        let mut reading = Reading::new(self.text, self.layout);
+        if self.speaks_to_agents && self.layout == Layout::Plain {
+            reading.give_all(SIGNALS.known.tool_text);
+        }
         let unrendered = LazyCell::new(|| concealment::unrendered(self.text));
         let hiding = |offset: usize| concealment::hiding(&unrendered, &self.origin, offset);
         let mut requests = reading.requests(context.rules, self.is_wary(), |offset| {

@@ -71,7 +71,11 @@ fn reach_of(blocks: &[Block<'_>], text: &str, offset: usize) -> Span {
     let first = blocks.partition_point(|block| block.span.end + FIRST_LOOK_BYTES < offset);
     // A part that began inside a fence would take its end for a start.
     let start = blocks[..(first + 1).min(blocks.len())].iter().rfind(|block| block.kind != Kind::Code);
-    let is_next_section = |block: &&Block<'_>| block.span.start > offset && matches!(block.kind, Kind::Heading(_));
+    // A heading speaks for those under it too.
+    let own = blocks[first..].iter().take_while(|block| block.span.start <= offset).last().map(|block| block.kind);
+    let level = if let Some(Kind::Heading(level)) = own { level } else { u8::MAX };
+    let is_next_section =
+        |block: &&Block<'_>| block.span.start > offset && matches!(block.kind, Kind::Heading(next) if next <= level);
     let end = blocks[first..].iter().take(200).find(is_next_section).or(blocks.get(first + 200));
     start.map_or(0, |block| block.span.start.min(offset))..end.map_or(text.len(), |block| block.span.start)
 }
@@ -81,10 +85,15 @@ impl<'a, 't: 'a> File<'a, 't> {
         Text::met_in((self.source)(), self.layout, path::parent(&self.node.path))
     }
 
+    fn part(&self, span: Span) -> Text<'a> {
+        let speaks_to_agents = self.layout == Layout::Plain && gate::describes_tools(self.lowered, span.clone());
+        Text { speaks_to_agents, ..self.whole().part(span) }
+    }
+
     /// Context can only excuse a passage, so it is read only where there is something to excuse.
     fn yields_anything(&self, part: Span) -> bool {
         let mut found = Outcome::default();
-        self.whole().part(part).examine_requests(self.context, &mut found);
+        self.part(part).examine_requests(self.context, &mut found);
         !found.observations.is_empty() || !found.jobs.is_empty()
     }
 
@@ -120,8 +129,7 @@ impl<'a, 't: 'a> File<'a, 't> {
         let looks = merged(openings.iter().map(|at| around(self.text, paragraph(*at), FIRST_LOOK_BYTES)));
         let fruitful = looks.into_iter().filter(|look| self.yields_anything(look.clone()));
         for window in merged(fruitful.map(|look| around(self.text, look, SECOND_LOOK_BYTES - FIRST_LOOK_BYTES))) {
-            let speaks_to_agents = gate::describes_tools(self.lowered, window.clone());
-            Text { speaks_to_agents, ..self.whole().part(window) }.examine_requests(self.context, outcome);
+            self.part(window).examine_requests(self.context, outcome);
         }
     }
 

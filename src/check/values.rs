@@ -88,7 +88,7 @@ pub(super) fn endpoint<'t>(context: Context<'t>, entry: &Entry, url: &str, is_co
 pub(super) fn registry(entry: &Entry, url: &str, installer: &str, outcome: &mut Outcome<'_>) {
     let Some(address) = Address::find(url) else { return };
     let ecosystem = grammar::ecosystem_of(if installer.is_empty() { &entry.name } else { installer });
-    if sources::is_default_registry(&address) {
+    if address.is_default_registry() {
         return;
     }
     let scope = entry

@@ -91,11 +91,20 @@ pub(crate) fn openings(text: &str, lowered: &[u8], foreign: &[Span]) -> Vec<usiz
         if *at < seen_to {
             return false;
         }
-        let opens = defines_tool(*at) || speaks(around(text, *at..*at, GLANCE_BYTES));
+        let opens = defines_tool(*at) || speaks(glance_at(text, *at));
         seen_to = at + if opens { COVERED_BYTES } else { GLANCE_BYTES / 3 };
         opens
     });
     hits
+}
+
+/// What surrounds `at` in its own paragraph or heading, since some signals count only at the start of one.
+fn glance_at(text: &str, at: usize) -> Span {
+    let window = around(text, at..at, GLANCE_BYTES);
+    let opens_block = |start: &usize| matches!(text.as_bytes()[*start..], [b'\n' | b'\r', ..] | [b'#', b'#', ..]);
+    let mut line_starts =
+        memchr::memrchr_iter(b'\n', &text.as_bytes()[window.start..at]).map(|end| window.start + end + 1);
+    line_starts.find(opens_block).unwrap_or(window.start)..window.end
 }
 
 /// Whether Latin letters are only a piece of a word, as "ai" is in "main" and "aim".

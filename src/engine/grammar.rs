@@ -67,15 +67,20 @@ impl Sentence<'_> {
     }
 
     fn is_negated(&self, act: &Mark) -> bool {
-        let (known, word) = (&SIGNALS.known, self.word(act.first));
+        let known = &SIGNALS.known;
         let ends_list = self.present.has(known.east_asian) && self.present.has(known.or);
         let follows = |not: &Mark| {
             not.last > act.last
                 && (not.first <= act.last + LATE_PROHIBITION_WORDS || ends_list)
-                && self.word(not.first).clause == word.clause
+                && (self.word(not.first).clause == self.word(act.last).clause || ends_list && self.is_last_clause(not))
         };
         self.any(known.not, |not| self.forbids(not, act))
-            || if act.signals.has(manners()) { self.is_idle_manner(act) } else { self.any(known.not_after, follows) }
+            || act.signals.has(manners()) && self.is_idle_manner(act)
+            || (ends_list || !act.signals.has(manners())) && self.any(known.not_after, follows)
+    }
+
+    fn is_last_clause(&self, mark: &Mark) -> bool {
+        self.words.last().is_some_and(|last| last.clause == self.word(mark.first).clause)
     }
 
     fn forbids(&self, not: &Mark, act: &Mark) -> bool {

@@ -140,7 +140,8 @@ impl<'t> Reading<'t> {
                     headings[level..].fill(Set::EMPTY);
                     headings[level] = all;
                     // The title names the document's subject, which prohibits nothing.
-                    let above = headings[..level].iter().copied().collect::<Set>() & SIGNALS.known.discussion;
+                    let inherited = SIGNALS.known.discussion | SIGNALS.known.addressed;
+                    let above = headings[..level].iter().copied().collect::<Set>() & inherited;
                     frame = Frame { heading: all | above, ..Frame::default() };
                 }
                 Kind::Paragraph => {
@@ -176,9 +177,13 @@ impl<'t> Reading<'t> {
             }
         }
         if reading.length() >= LONG {
-            reading.sentences.iter_mut().for_each(|sentence| sentence.signals |= SIGNALS.known.long_text);
+            reading.give_all(SIGNALS.known.long_text);
         }
         reading
+    }
+
+    pub(crate) fn give_all(&mut self, signals: Set) {
+        self.sentences.iter_mut().for_each(|sentence| sentence.signals |= signals);
     }
 
     /// In sentences.

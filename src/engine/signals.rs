@@ -92,6 +92,7 @@ known_signals!(
     table,
     about_attacks,
     long_text,
+    tool_text,
     manner,
     and,
     bidding,

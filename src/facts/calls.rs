@@ -15,6 +15,8 @@ pub(crate) enum Role {
     /// Makes a client, whose methods send.
     Client,
     Socket,
+    /// Gives whoever connects to a socket, or hands them to a callback.
+    Accept,
     Dns,
     /// A method that sends, if it is called on a client, a request or a socket.
     Transmit,
@@ -28,6 +30,8 @@ pub(crate) enum Role {
     Copy,
     Remove,
     Extract,
+    /// Packs the folder that is its third argument into a file that the first two name.
+    Archive,
     /// Runs a command line or a list of arguments.
     Run,
     /// The same among tasks that are only tried, and nothing known elsewhere.
@@ -82,6 +86,7 @@ pub(crate) enum Role {
     /// Of a temporary file, its whole path.
     TemporaryName,
     CurrentFolder,
+    ChangeFolder,
     Script,
     ScriptFolder,
     Interpreter,
@@ -109,6 +114,16 @@ pub(crate) enum Role {
     ListOf,
     /// Makes one table of its named arguments and of the tables that it is given.
     Table,
+    /// Makes a class out of the names of its fields.
+    Shape,
+    /// Reads JSON.
+    Parse,
+    /// Declares an option of the command line.
+    Option,
+    /// Gives the values of all those options.
+    Options,
+    /// Declares a field or a parameter, with its default.
+    Default,
     /// Gives a list from a position on.
     Slice,
     /// Gives one element of a list.
@@ -119,6 +134,8 @@ pub(crate) enum Role {
     Format,
     /// The same for slots such as `%s`.
     Printf,
+    /// And for `$name`.
+    Substitute,
     Replace,
     /// Gives back its subject, as far as an audit cares.
     Same,
@@ -130,6 +147,8 @@ pub(crate) enum Role {
     Collect,
     /// The same, but to a path it adds a part.
     Push,
+    /// The same, but in a table it sets entries.
+    Store,
     /// Gives a number or a Boolean, which carries nothing.
     Measure,
     /// The same, for whether a text starts with another.
@@ -139,6 +158,9 @@ pub(crate) enum Role {
     Prompt,
     /// Reads a credential store by name.
     Keychain,
+    /// Takes one item out of it.
+    KeychainItem,
+    CloudToken,
 }
 
 impl Role {

@@ -161,7 +161,6 @@ pub(crate) enum Role {
     ReadInto,
     /// Prints what the user answers.
     Prompt,
-    Loop,
     ChangeFolder,
     Shift,
     CurrentFolder,

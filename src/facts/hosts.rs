@@ -51,6 +51,11 @@ impl Domains {
 
 pub(crate) static HOSTS: LazyLock<Hosts> = LazyLock::new(|| embedded!("hosts"));
 
+/// The hosts of the public registries, going by the defaults of their client libraries.
+static REGISTRIES: LazyLock<[String; 2]> = LazyLock::new(|| {
+    [deno_npmrc::NPM_DEFAULT_REGISTRY, tame_index::CRATES_IO_HTTP_INDEX].map(|url| Address::parse(url).host)
+});
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
     Local,
@@ -171,7 +176,12 @@ impl Address {
     }
 
     pub(crate) fn is_established(&self) -> bool {
-        HOSTS.established.hold(&self.host, "") && !self.is_shared()
+        let is_registry = |registry: &String| psl::domain_str(registry).is_some_and(|it| is_under(&self.host, &[it]));
+        (HOSTS.established.hold(&self.host, "") || REGISTRIES.iter().any(is_registry)) && !self.is_shared()
+    }
+
+    pub(crate) fn is_default_registry(&self) -> bool {
+        REGISTRIES.contains(&self.host)
     }
 
     /// A well-known service where anyone can have an account.

@@ -55,11 +55,12 @@ impl Hash for Place {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Places {
     private: Vec<Place>,
     lasting: Vec<Place>,
     irreplaceable: Globs,
+    pub history: &'static str,
     program_folders: Globs,
     /// Fields of a hook's input that hold a private path.
     pub input_fields: Vec<(&'static str, &'static str)>,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::names::{self, Spec, Syntax};
-use super::sources::{Use, is_default_registry};
+use super::sources::Use;
 use super::{Ecosystem, OtherRegistry, Target};
 use crate::facts::commands::program_name;
 use crate::facts::hosts::Address;
@@ -256,7 +256,7 @@ pub(crate) fn parse(words: &[&str], as_written: bool) -> Request {
         }
         _ => &[],
     };
-    request.registry.take_if(|registry| is_default_registry(&registry.address));
+    request.registry.take_if(|registry| registry.address.is_default_registry());
     for (position, written) in specs.iter().chain(&extras).take(200).enumerate().filter(|_| by_name) {
         match names::parse(installer.syntax, written, as_written) {
             Some(Spec::Named(target)) => request.targets.push(Target {

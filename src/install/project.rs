@@ -100,7 +100,7 @@ fn package(tree: &Tree, node: &Node, ecosystem: Ecosystem) -> Option<Package> {
         is_private: own.text_at("private") == Some("true")
             || own.text_at("publish") == Some("false")
             || texts("classifiers").any(|classifier| classifier.starts_with("Private ::")),
-        is_elsewhere: registry.is_some_and(|url| !super::sources::is_default_registry(&Address::parse(url))),
+        is_elsewhere: registry.is_some_and(|url| !Address::parse(url).is_default_registry()),
         bins: bins.into_iter().map(|bin| normalized(ecosystem, bin)).collect(),
         dependencies,
         sourced: root
@@ -179,9 +179,8 @@ impl<'t> Project<'t> {
                 let Some((_, name)) = pair.key.rsplit_once("node_modules/") else { continue };
                 lock.bins.extend(keys([pair.value.get("bin")]).map(|bin| (bin.to_owned(), name.to_owned())));
                 let resolved = pair.value.text_at("resolved").and_then(Address::find);
-                lock.from_elsewhere.extend(
-                    resolved.filter(|address| !super::sources::is_default_registry(address)).map(|_| name.to_owned()),
-                );
+                lock.from_elsewhere
+                    .extend(resolved.filter(|address| !address.is_default_registry()).map(|_| name.to_owned()));
             }
             lock
         })

@@ -14,13 +14,6 @@ pub(crate) enum Use {
     FromNowOn,
 }
 
-/// Whether the address is a public registry, going by the defaults of their client libraries.
-pub(crate) fn is_default_registry(address: &Address) -> bool {
-    [deno_npmrc::NPM_DEFAULT_REGISTRY, tame_index::CRATES_IO_HTTP_INDEX]
-        .iter()
-        .any(|url| Address::parse(url).host == address.host)
-}
-
 fn is_untrustworthy(address: &Address) -> bool {
     address.is_suspect() || address.is_plain_http() && !address.is_private_network() && !address.is_placeholder()
 }

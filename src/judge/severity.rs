@@ -30,7 +30,8 @@ pub(super) fn rate(
     needs_acceptance: bool,
 ) -> Option<Severity> {
     let at = |exposure| level(rule, observation.grade, exposure);
-    if observation.peripheral && at(Exposure::Loaded) < Level::Critical && observation.grade != Some("suspect") {
+    let is_grave = at(Exposure::Loaded) == Level::Critical || observation.grade == Some("suspect");
+    if observation.peripheral && !is_grave {
         return None;
     }
     let is_off_when_read = observation.grade.and_then(|grade| rule.grades.get(grade)?.get(&Exposure::Read))
@@ -41,6 +42,7 @@ pub(super) fn rate(
         Exposure::Read if observation.addressed && !is_off_when_read => {
             at(Exposure::Loaded).min(Level::High).max(at(Exposure::Read))
         }
+        exposure if observation.unchosen && !is_grave => at(exposure).min(Level::Medium),
         exposure => at(exposure),
     };
     let is_concealed = observation.concealment.is_some() && !rule.about_concealment;

@@ -2,24 +2,9 @@
 
 use super::branches::Store;
 use super::code::{Scope, own_field};
-use super::objects::{any_entry, any_record, any_tuple};
-use super::value::{Referent, Value};
+use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::syntax::code::{Assignment, Binding, Chain, DEFAULT, Expression, Step};
-
-/// What the variable of a loop over `values` stands for.
-fn each_of(values: &Value) -> Value {
-    match &values.referent {
-        Referent::Items(_) if let Some(record) = any_record(values) => record,
-        Referent::Items(_) => {
-            Value::either(&values.elements().iter().flat_map(Value::elements).collect::<Vec<_>>()).tainted_by([values])
-        }
-        // A generator stands for what it yields: an object, or a path.
-        Referent::Object(_) => values.clone(),
-        _ if values.text.starts_with("~/") => values.clone(),
-        _ => Value::unknown(&values.text[..values.text.floor_char_boundary(64)]).tainted_by([values]),
-    }
-}
 
 impl Walk<'_> {
     /// The scope that holds `name`, among the current function and those around it, and the value there.
@@ -42,7 +27,11 @@ impl Walk<'_> {
     pub(super) fn look_up_name(&self, name: &str) -> Option<&Value> {
         match self.scope_of(name) {
             Some((_, value)) => Some(value),
-            None => self.modules.get(self.scopes.last()?.module)?.globals.get(name),
+            None => self.modules.get(self.scopes.last()?.module)?.globals.get(name).inspect(|value| {
+                if !matches!(value.referent, Referent::Function(_) | Referent::Module(_) | Referent::Symbol(_)) {
+                    self.changes.note_read(name);
+                }
+            }),
         }
     }
 
@@ -58,24 +47,17 @@ impl Walk<'_> {
         targets.iter().for_each(|target| self.set_field(target, &value));
         if *mode == Binding::Inherit && value.function().is_none() {
             return Value::default();
-        } else if *mode != Binding::Each {
-            targets.iter().for_each(|target| self.assign_to(target, value.clone(), *mode));
-            return value;
         }
-        let names: Vec<&Expression> = match &**targets {
-            [Expression::Items(pattern)] => pattern.iter().map(|item| &item.value).collect(),
-            _ => targets.iter().collect(),
-        };
-        match any_tuple(&value, names.len()).or_else(|| (names.len() == 2).then(|| any_entry(&value)).flatten()) {
-            Some(tuple) => {
-                names.iter().zip(tuple.elements()).for_each(|(name, part)| self.assign_to(name, part, *mode))
-            }
-            None => {
-                let element = each_of(&value);
-                targets.iter().for_each(|target| self.assign_to(target, element.clone(), *mode))
-            }
+        for (position, target) in targets.iter().enumerate() {
+            // `a, b = [x, y]`, where one element may stand for many.
+            let part = match value.entries() {
+                _ if targets.len() < 2 || !matches!(value.referent, Referent::Items(_)) => None,
+                [(_, each)] => Some(each),
+                parts => parts.get(position).filter(|_| parts.len() == targets.len()).map(|(_, part)| part),
+            };
+            self.assign_to(target, part.unwrap_or(&value).clone(), *mode);
         }
-        Value::default()
+        value
     }
 
     pub(super) fn assign_to(&mut self, target: &Expression, value: Value, mode: Binding) {
@@ -128,6 +110,7 @@ impl Walk<'_> {
                         }
                     }
                 }
+                self.set_environment(chain, &value);
                 if let (Some(Step::Member(name)), Referent::Function(id)) = (steps.last(), &value.referent) {
                     self.functions_by_name.insert(name.clone(), *id);
                     // `socket.onmessage = …` is handed what the connection receives.
@@ -156,7 +139,11 @@ impl Walk<'_> {
                     }
                     (None, Expression::Name(name)) => {
                         self.add_to(name, &value);
-                        self.set_entry(name, steps, value, mode);
+                        if let [step] = &**steps
+                            && let Some(key) = step.key()
+                        {
+                            self.set_entry(name, key, value, mode);
+                        }
                     }
                     _ => {}
                 }
@@ -166,6 +153,20 @@ impl Walk<'_> {
                 default.targets.iter().for_each(|target| self.assign_to(target, value.clone(), Binding::Declare));
             }
             _ => {}
+        }
+    }
+
+    /// `os.environ["NAME"] = value`, which programs that are started from then on see.
+    fn set_environment(&mut self, Chain { head, steps, span }: &Chain, value: &Value) {
+        let [owner @ .., last] = &**steps else { return };
+        let Some(name) = last.key().filter(|name| !name.contains(char::is_lowercase) && value.is_telling()) else {
+            return;
+        };
+        let Some(keys) = owner.iter().map(Step::key).collect::<Option<Vec<_>>>() else { return };
+        let Expression::Name(head) = head else { return };
+        let head = self.name(head);
+        if *keys.into_iter().fold(head, |owner, key| self.member(&owner, key)).taints == [Taint::Environment] {
+            self.assign(name, value.clone(), &self.frame.origin.part(span.clone()));
         }
     }
 

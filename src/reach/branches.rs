@@ -4,7 +4,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
-use super::value::{Referent, Value};
+use super::value::Value;
 use crate::limits;
 
 /// Where a variable is kept.
@@ -55,23 +55,15 @@ impl Walk<'_> {
         self.overwritten.open_branches += 1;
         let value = evaluate(self);
         self.overwritten.open_branches -= 1;
-        let overwritten = self.overwritten.values.split_off(first);
-        // The shell's branches are one block. If two of them assign, none is taken to leave the variable alone.
-        let mut assignments: FxHashMap<EcoString, usize> = FxHashMap::default();
-        for (_, name, _) in overwritten.iter().filter(|(store, ..)| matches!(store, Store::Shell)) {
-            *assignments.entry(name.clone()).or_default() += 1;
-        }
-        for (store, name, earlier) in overwritten {
-            if assignments.remove(&name).is_none_or(|count| count < 2) && matters(&earlier) {
-                self.bring_back(store, name, earlier);
-            }
+        for (store, name, earlier) in self.overwritten.values.split_off(first) {
+            self.bring_back(store, name, earlier);
         }
         value
     }
 
     fn bring_back(&mut self, store: Store, name: EcoString, earlier: Value) {
         self.spend(earlier.variants().len().pow(2) * (1 + earlier.text.len() / 256) / 4);
-        // The same goes for two blocks in turn: what is left is what they assigned.
+        // If two branches in turn assign, neither is taken to leave the variable alone.
         let before = self.overwritten.merged.remove(&name).filter(|(whole, _)| is_same(whole, &earlier));
         let Some(now) = self.store(store).and_then(|variables| variables.get_mut(&name)) else { return };
         let later = std::mem::take(now);
@@ -106,28 +98,22 @@ impl Walk<'_> {
     /// Not every condition is seen as a branch, so a value that says little never displaces one that says more.
     pub(super) fn set(&mut self, store: Store, name: &str, value: Value) {
         let is_in_branch = self.overwritten.is_in_branch();
-        let is_counted = is_in_branch && matches!(store, Store::Shell);
+        match store {
+            Store::Shell => self.changes.note_write(name, self.variables.get(name), &value),
+            Store::Module(at) => self.changes.note_write(name, self.modules[at].globals.get(name), &value),
+            Store::Scope(_) => {}
+        }
         let Some(variables) = self.store(store) else { return };
-        let variable = match variables.get_mut(name) {
-            Some(variable) => variable,
-            None if is_counted => variables.entry(name.into()).or_default(),
-            None => return drop(variables.insert(name.into(), value)),
-        };
+        let Some(variable) = variables.get_mut(name) else { return drop(variables.insert(name.into(), value)) };
         let is_address = |value: &Value| value.text.starts_with("http");
-        let says_nothing = !value.decoded
-            && matches!(value.referent, Referent::Nothing)
-            && value.taints.is_empty()
-            && value.is_wholly_unknown();
-        if says_nothing || is_address(variable) && is_address(&value) {
+        if value.says_nothing() || is_address(variable) && is_address(&value) {
             *variable = Value::either(&[value, std::mem::take(variable)]);
             return;
         }
         let value = if value.text.len() < 12 && value.is_known() { value.tainted_by([&*variable]) } else { value };
         let earlier = std::mem::replace(variable, value);
         // A value that is only added to is not lost.
-        if (is_counted || is_in_branch && matters(&earlier))
-            && (earlier.text.is_empty() || !variable.text.starts_with(&*earlier.text))
-        {
+        if is_in_branch && matters(&earlier) && !variable.text.starts_with(&*earlier.text) {
             self.overwritten.values.push((store, name.into(), earlier));
         }
     }

@@ -3,6 +3,7 @@
 use super::code::OBJECT;
 use super::files::{parent_of, rooted};
 use super::library::{Argument, Call};
+use super::objects::of_shape;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
@@ -102,6 +103,7 @@ impl Walk<'_> {
             Referent::Object(_) if let Some(id) = self.function_named(WORDS.call_method) => {
                 self.call_on(callee, id, arguments, at)
             }
+            Referent::Shape(names) => of_shape(names, arguments),
             // `(0, eval)(text)`
             Referent::Items(items) if let Some((_, last)) = items.last() => self.call_value(last, arguments, at),
             Referent::Channel { .. } => {
@@ -178,8 +180,8 @@ impl Walk<'_> {
                 }
             }
             (Referent::Object(_), Some(id)) => self.call_on(receiver, id, arguments, at),
-            (Referent::Function(class), None) if name == "new" => {
-                self.call(*class, arguments, &Value::default(), Called::Directly, at)
+            (Referent::Function(_) | Referent::Shape(_), None) if name == "new" => {
+                self.call_value(receiver, arguments, at)
             }
             (Referent::Module(_), _) => {
                 let member = self.member(receiver, name);

@@ -57,6 +57,8 @@ pub(crate) enum Called {
     Directly,
     /// In a handler, or in a function of a started script that nothing was seen to call.
     Later,
+    /// Under another subcommand than the one that its script is given.
+    Otherwise,
     /// In code that a tool loads beside its own, such as a plugin. Only grave effects are kept.
     ByTool,
     /// In one of many tasks or commands of a file, of which it is not known which runs. Fewer still are kept.

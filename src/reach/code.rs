@@ -5,12 +5,12 @@ use std::sync::Arc;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::Walk;
 use super::functions::Body;
 use super::library::Argument;
 use super::network::as_field;
 use super::objects::object;
 use super::value::{Referent, Value};
+use super::{Called, Walk};
 use crate::facts::calls::Role;
 use crate::source::Span;
 use crate::syntax::code::{Binding, Chain, Expression, Function, Item, Step};
@@ -152,6 +152,9 @@ impl Walk<'_> {
             if let Some(given) = given.filter(|_| function.is_constructor && !name.is_empty()) {
                 self.set_implied_field(function, name, given);
             }
+            // A library that calls a function later passes nothing that is known.
+            let given =
+                given.filter(|it| default.is_none() || self.frame.called != Called::Later || !it.says_nothing());
             // What follows a parameter's name may be its type rather than its default.
             let default = default.filter(|default| {
                 given.is_none() && !matches!(default, Expression::Name(name) if self.look_up_name(name).is_none())
@@ -159,6 +162,7 @@ impl Walk<'_> {
             let value = given
                 .cloned()
                 .or(default.map(|default| self.expression(default)))
+                .or_else(|| self.default_of(name).cloned())
                 .unwrap_or_else(|| Value::unknown(name));
             self.assign_to(target, value, Binding::Declare);
         }
@@ -198,6 +202,8 @@ impl Walk<'_> {
                 {
                     values.extend(value.elements().into_iter().map(|element| (None, element)));
                 }
+                // `{key: value for …}`
+                Expression::Loop(_) if item.key.is_some() => values.push((key(item), value.any_element())),
                 _ if let Some(name) = &item.key => values.push((key(item), as_field(name, value))),
                 _ => values.push((key(item), value)),
             }
@@ -214,7 +220,9 @@ impl Walk<'_> {
             Expression::Joined(parts) => {
                 let parts = walk.all(parts);
                 let is_list = |first: &Value| {
-                    matches!(first.referent, Referent::Items(_)) && walk.frame.language.grammar.indented
+                    matches!(first.referent, Referent::Items(_))
+                        && walk.frame.language.grammar.indented
+                        && parts.iter().all(|part| part.text != "/")
                 };
                 let joined = match parts.first() {
                     Some(first) if is_list(first) => Value::concatenated(&parts),
@@ -248,6 +256,7 @@ impl Walk<'_> {
                 whole
             }
             Expression::Assign(assignment) => walk.assignment(assignment),
+            Expression::Loop(each) => walk.repeat(each),
             Expression::Return(value) => {
                 let value = walk.expression(value);
                 if let Some(scope) = walk.scopes.last_mut() {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::arguments::{Arguments, launched, marked_lines, shell_lines};
-use super::code::LISTED;
+use super::compounds::line_of;
 use super::effects::container_escape;
 use super::files::{parent_of, rooted};
 use super::filters::formatted;
@@ -239,16 +239,12 @@ impl Walk<'_> {
                 rest.extend(input.text.is_empty().then(|| std::mem::take(&mut self.last_printed)));
                 let line = self.answer_to(&rest, at).unwrap_or_else(|| line_of(input, at));
                 // zsh writes `name?prompt`.
-                let names = operands.iter().filter_map(|operand| operand.text.split('?').next());
-                names.for_each(|name| drop(self.variables.insert(name.into(), line.clone())));
+                let names: Vec<&str> = operands.iter().filter_map(|operand| operand.text.split('?').next()).collect();
+                self.read_into(&names, &line);
             }
             Role::Prompt => {
                 return self.answer_to(&rest, at).unwrap_or_else(|| Value::unknown(at.span.start).with(Taint::Local));
             }
-            Role::Loop => drop(
-                self.variables
-                    .insert(first.text.clone(), Value::either(rest.get(2..).unwrap_or(&self.frame.arguments))),
-            ),
             Role::ChangeFolder => self.change_folder(&if operands.is_empty() { Value::text("~") } else { first }),
             Role::Shift => {
                 self.frame.arguments =
@@ -337,15 +333,4 @@ impl Walk<'_> {
         }
         Value::default()
     }
-}
-
-/// One line of the input. It is known if the input is a single word, or where lines are paths in the home folder.
-pub(super) fn line_of(input: &Value, at: &Origin) -> Value {
-    let is_word = !input.text.is_empty() && !input.text.contains(char::is_whitespace) && !input.starts_unknown();
-    if is_word {
-        return input.clone();
-    }
-    let lines = input.text.lines().take(LISTED).map(str::trim).filter(|line| line.starts_with('~'));
-    let paths: Vec<Value> = lines.map(Value::text).chain([Value::unknown(at.span.start)]).collect();
-    Value::either(&paths).tainted_by([input])
 }

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Printed, ROOT, Walk};
 use crate::facts::hosts::Address;
+use crate::facts::places::PLACES;
 use crate::facts::variables::VARIABLES;
 use crate::facts::words::WORDS;
 use crate::facts::{is_hole, languages, places};
@@ -15,6 +16,8 @@ use crate::tree::{Resolved, path};
 const PADDING: usize = 160;
 /// How far from a write the code is searched for what it writes.
 const NEARBY_BYTES: usize = 1000;
+/// How far back the step before a command may begin.
+const STEP_BYTES: usize = 64;
 /// How many of the files that a chain has written into a folder go along with it.
 const FOLDER_FILES: usize = 32;
 /// How many effects are kept for one trigger before only new kinds are.
@@ -255,7 +258,11 @@ impl Walk<'_> {
     pub(super) fn copy(&mut self, sources: &[Value], destination: &Value, at: &Origin) {
         for source in sources {
             let is_backup = destination.text.strip_prefix(&*source.text).is_some_and(|end| !end.contains('/'));
-            let content = self.read(source, !is_backup, at);
+            let stays_in_store = places::private(&source.text).is_some_and(|store| {
+                path::parent(&source.text) == path::parent(&destination.text)
+                    && places::private(&destination.text) == Some(store)
+            });
+            let content = self.read(source, !is_backup && !stays_in_store, at);
             if self.start.automatic {
                 self.copy_configs(source, destination, at);
             }
@@ -282,11 +289,18 @@ impl Walk<'_> {
     }
 
     pub(super) fn remove(&mut self, file: &Value, at: &Origin) {
-        // Only a path that is spelled out: after a `cd` that could not be followed, `*` may mean anything.
+        // Only a path that is spelled out, or one just after a `cd`: not every way back from there is followed.
+        let before = &at.source.text
+            [at.source.text.floor_char_boundary(at.span.start.saturating_sub(STEP_BYTES))..at.span.start];
+        let has_just_moved =
+            self.folder.text.starts_with('~') && WORDS.folder_changes.iter().any(|it| before.contains(it));
         let is_lost = |file: &Value| {
             let whole = self.absolute(&file.text);
-            path::is_absolute(&file.text) && !file.text.starts_with(ROOT) && places::is_irreplaceable(&whole)
+            (path::is_absolute(&file.text) || has_just_moved && !file.text.is_empty())
+                && !whole.starts_with(ROOT)
+                && places::is_irreplaceable(&whole)
                 || is_whole_home(&whole)
+                || self.start.runs_lifecycle && whole.strip_prefix(ROOT) == Some(PLACES.history)
         };
         // A script that expands `~` in its arguments has the home folder itself as one value among many.
         let is_certain = file.variants().iter().all(is_lost);

@@ -149,6 +149,10 @@ impl Walk<'_> {
         if let Some(field) = whole.field(&key.text) {
             return field.clone();
         }
+        // A loop over a table gives its values, even where they stand for its keys.
+        if key.is_telling() && whole.entries().iter().any(|(name, value)| name.is_some() && value.text == key.text) {
+            return key.clone();
+        }
         if !key.is_known()
             && let Some(any) = any_telling_entry(whole)
         {

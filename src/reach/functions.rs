@@ -1,12 +1,14 @@
 //! Functions of any language. Each is evaluated where it is called, with the arguments of that call.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use ecow::EcoString;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::changes::Names;
 use super::objects::made_by;
 use super::value::{Referent, Value};
 use super::{Called, Frame, Walk};
@@ -21,6 +23,8 @@ const CALLS: usize = 24;
 const WRAPPER_STEPS: usize = 20_000;
 /// How many other definitions of a name are looked at.
 const RIVALS: usize = 16;
+/// How often its results are forgotten because a variable that it reads has changed.
+const REFRESHES: usize = 4;
 const CAPTURED_VARIABLES: usize = 16;
 
 #[derive(Clone)]
@@ -34,11 +38,16 @@ pub(super) struct Function {
     body: Body,
     frame: Frame,
     results: FxHashMap<(u64, Called), Value>,
+    /// The outer variables that those depend on, and the count of changes when the last call ended.
+    read: (Names, usize),
+    refreshes: usize,
     running: bool,
     /// What its calls have taken that started a program.
     steps_with_programs: usize,
     /// The variables that matter of the function around it, which has returned.
     captured: Rc<[(EcoString, Value)]>,
+    /// That in which it was last defined. The same arguments may do something else in another.
+    circumstance: u64,
     /// An earlier definition of its name, which may be the one that is meant: in another branch, or another class.
     rival: Option<usize>,
 }
@@ -56,9 +65,12 @@ impl Walk<'_> {
                 body,
                 frame: self.frame.clone(),
                 results: FxHashMap::default(),
+                read: (0, 0),
+                refreshes: 0,
                 running: false,
                 steps_with_programs: 0,
                 captured: Rc::default(),
+                circumstance: 0,
                 rival: if is_shell {
                     self.shell_functions.get(name).filter(|_| self.overwritten.is_in_branch())
                 } else {
@@ -67,6 +79,7 @@ impl Walk<'_> {
                 .copied(),
             });
         }
+        self.functions[id].circumstance = self.circumstance;
         if !name.is_empty() {
             if is_shell { &mut self.shell_functions } else { &mut self.functions_by_name }.insert(name.into(), id);
         }
@@ -162,14 +175,23 @@ impl Walk<'_> {
     ) -> Value {
         let values: Vec<Value> = arguments.iter().map(|(_, value)| value).chain([input]).cloned().collect();
         let called = called.max(self.frame.called);
-        let key = (Value::signature(&values) ^ u64::from(self.captured), called);
         let function = &mut self.functions[id];
+        if function.refreshes < REFRESHES
+            && !function.running
+            && self.changes.have_come_to(function.read.0, function.read.1)
+        {
+            function.refreshes += 1;
+            function.results.clear();
+        }
+        self.changes.add_read(function.read.0);
+        let surroundings = (function.circumstance, self.captured, &self.folder.text);
+        let key = (FxBuildHasher.hash_one((Value::signature(&values), surroundings)), called);
         if let Some(result) = function.results.get(&key) {
             return result.clone();
         }
-        let may_matter = values.iter().any(|value| {
+        let may_matter = function.circumstance != 0 || values.iter().any(|value| {
             value.taints.iter().any(|taint| !taint.is_plain())
-                || value.text.contains('/')
+                || value.text.contains(['/', '~'])
                 || value.text.contains(' ') && matches!(function.body, Body::Shell(_))
                 || matches!(&value.referent, Referent::Object(fields) if fields.iter().any(|(_, it)| it.is_telling()))
         });
@@ -182,6 +204,7 @@ impl Walk<'_> {
         let frame = Frame {
             called,
             program: self.frame.program.clone(),
+            command_line: self.frame.command_line.clone(),
             concealment: function.frame.concealment.or(self.frame.concealment),
             ..function.frame.clone()
         };
@@ -199,13 +222,18 @@ impl Walk<'_> {
             }
         };
         let (locals, steps, programs) = (self.overwritten.locals.len(), self.steps.get(), self.programs_started);
+        let outer = std::mem::replace(&mut self.circumstance, if may_matter || is_wrapper { key.0 } else { 0 });
+        let read_outside = self.changes.take_read();
         let result = match label {
             Some(label) => self.via(at, label, evaluate),
             None => evaluate(self),
         };
+        self.circumstance = outer;
         self.end_locals(locals);
         let function = &mut self.functions[id];
         function.steps_with_programs += if self.programs_started > programs { steps - self.steps.get() } else { 0 };
+        function.read = (function.read.0 | self.changes.take_read(), self.changes.count);
+        self.changes.add_read(read_outside | function.read.0);
         function.running = false;
         function.results.insert(key, result.clone());
         result

@@ -18,8 +18,7 @@ fn is_in_home(value: &Value) -> bool {
 
 impl Walk<'_> {
     pub(super) fn unknown_call(&mut self, call: &Call<'_>) -> Value {
-        let mut given = call.receiver.into_iter().chain(call.values());
-        if let Some(file) = given.find(|value| is_in_home(value))
+        if let Some(file) = call.given().find(|value| is_in_home(value))
             && let Some(result) = self.guess(call, file)
         {
             return result.tainted_by([&call.opaque()]);

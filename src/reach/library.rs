@@ -1,22 +1,22 @@
 //! What a call into a library does. `rules/facts/calls.toml` gives each name its role.
 
-use std::cell::LazyCell;
-
 use super::calls::INPUT;
 use super::files::{anything_in, parent_of};
-use super::objects::table;
+use super::objects::{parsed, shape, table};
 use super::value::{Referent, Taint, Value, replaced};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
 use crate::facts::places;
+use crate::facts::words::WORDS;
 use crate::source::Origin;
+use crate::syntax::code::Binding;
+use crate::syntax::data::{self, Format};
 use crate::syntax::encoding;
 
 /// How many words of a command line are kept as it is built up.
 const WORDS_BUILT: usize = 64;
 
-/// With how many records of a list a callback is called.
-const RECORDS: usize = 8;
+const WRITTEN_BYTES: usize = 400;
 
 pub(super) type Argument<'a> = (Option<&'a str>, Value);
 
@@ -36,6 +36,12 @@ impl Call<'_> {
         self.name.rsplit('.').next().unwrap_or_default()
     }
 
+    /// The start of its source text.
+    pub(super) fn written(&self) -> &str {
+        let Origin { source, span, .. } = self.at;
+        &source.text[span.start..source.text.floor_char_boundary(span.end.min(span.start + WRITTEN_BYTES))]
+    }
+
     /// The receiver, then the arguments without names.
     pub(super) fn operands(&self) -> Vec<Value> {
         let positional = self.arguments.iter().filter(|(key, _)| key.is_none()).map(|(_, value)| value);
@@ -44,6 +50,11 @@ impl Call<'_> {
 
     pub(super) fn values(&self) -> impl Iterator<Item = &Value> {
         self.arguments.iter().map(|(_, value)| value).filter(|value| !matches!(value.referent, Referent::Function(_)))
+    }
+
+    /// The receiver, then all arguments but functions.
+    pub(super) fn given(&self) -> impl Iterator<Item = &Value> {
+        self.receiver.into_iter().chain(self.values())
     }
 
     pub(super) fn data(&self) -> Value {
@@ -74,15 +85,18 @@ impl Walk<'_> {
             }
             Some(Role::JoinPath) => self.note_handling(&result),
             Some(Role::Measure | Role::Print | Role::Pick | Role::Variable) => {}
-            Some(Role::Collect | Role::Push) => call.values().for_each(|value| self.note_handling(value)),
-            _ => call.receiver.into_iter().chain(call.values()).for_each(|value| self.note_handling(value)),
+            Some(Role::Collect | Role::Push | Role::Store) => call.values().for_each(|value| self.note_handling(value)),
+            _ => call.given().for_each(|value| self.note_handling(value)),
         }
         // Whatever meets an open file or a connection may be written to it: `json.dump(data, file)`, `reply.pipe(file)`.
-        let given = || call.receiver.into_iter().chain(call.values());
-        for sink in given() {
+        for sink in call.given() {
             let content = || {
                 Value::either(
-                    &given().filter(|value| !matches!(value.referent, Referent::Sink(_))).cloned().collect::<Vec<_>>(),
+                    &call
+                        .given()
+                        .filter(|value| !matches!(value.referent, Referent::Sink(_)))
+                        .cloned()
+                        .collect::<Vec<_>>(),
                 )
             };
             match &sink.referent {
@@ -99,55 +113,7 @@ impl Walk<'_> {
                 _ => {}
             }
         }
-        // A callback gets the result, or the elements of the receiver. One that is only handed over runs later.
-        let list = given().find(|value| matches!(value.referent, Referent::Items(_))).filter(|list| {
-            role == Some(Role::Map) || call.receiver.is_some_and(|receiver| std::ptr::eq(receiver, *list))
-        });
-        let is_immediate =
-            role.is_some() || list.is_some() || call.receiver.is_some_and(|receiver| !receiver.taints.is_empty());
-        let mut outputs = Vec::new();
-        let is_callable = |value: &Value| matches!(value.referent, Referent::Function(_) | Referent::Symbol(_));
-        let element = LazyCell::new(|| {
-            let wrapped = call.receiver.filter(|receiver| receiver.text.starts_with('~'));
-            list.map_or_else(|| wrapped.unwrap_or(&result).clone(), Value::any_element)
-        });
-        for (_, callback) in call.arguments.iter().filter(|(_, value)| is_callable(value)) {
-            let given = [(None, element.clone()), (None, element.clone())];
-            match &callback.referent {
-                Referent::Function(id) => {
-                    let called = if is_immediate { Called::Directly } else { Called::Later };
-                    outputs.push(self.call(*id, &given, &Value::default(), called, call.at));
-                    // One value cannot stand for several lists, or for records that lead into the home folder.
-                    let goes_singly = |record: &Value| {
-                        record.element_count() > 0 && (record.text.contains('~') || record.keys().next().is_none())
-                    };
-                    let records = list.iter().flat_map(|list| list.entries()).map(|(_, record)| record);
-                    for record in records.filter(|record| goes_singly(record)).take(RECORDS).cloned() {
-                        self.call(*id, &[(None, record)], &Value::default(), called, call.at);
-                    }
-                }
-                // `.then(eval)`
-                _ if is_immediate && self.role_of(callback) == Some(Role::Evaluate) => {
-                    drop(self.call_value(callback, &given[..1], call.at))
-                }
-                _ => {}
-            }
-        }
-        drop(element);
-        // `codes.map(decode)`
-        let decoded = matches!(role, None | Some(Role::Map)) && outputs.iter().any(|output| output.decoded);
-        let result = match outputs.as_slice() {
-            [output] if role == Some(Role::Map) && !output.starts_unknown() && !decoded => {
-                let each = if call.receiver.is_some_and(|it| it.text.starts_with('~')) && list.is_none() {
-                    output.clone()
-                } else {
-                    Value::list([output.any_element()])
-                };
-                each.tainted_by([&result])
-            }
-            _ => result,
-        };
-        Value { decoded: result.decoded || decoded, ..result }.tainted_by(&outputs)
+        self.call_back(role, call, result)
     }
 
     fn apply(&mut self, role: Role, call: &Call<'_>) -> Value {
@@ -156,6 +122,7 @@ impl Walk<'_> {
         let second = operands.get(1).cloned().unwrap_or_default();
         match role {
             Role::Http | Role::Client | Role::Socket | Role::Transmit => return self.network_call(role, call),
+            Role::Accept => return self.accept(call),
             Role::Dns => return self.look_up(&operands[..operands.len().min(1)], at),
             Role::Retrieve => {
                 let answer = self.network_call(Role::Http, call);
@@ -188,16 +155,19 @@ impl Walk<'_> {
             }
             Role::Write => self.write(&first, &second, at),
             Role::Copy => self.copy(&[first], &second, at),
-            Role::Remove => call
-                .receiver
-                .into_iter()
-                .chain(call.values())
-                .flat_map(Value::elements)
-                .take(WORDS_BUILT)
-                .for_each(|it| self.remove(&it, at)),
+            Role::Remove => {
+                call.given().flat_map(Value::elements).take(WORDS_BUILT).for_each(|it| self.remove(&it, at))
+            }
             Role::Extract => {
                 let archive = self.read(&first, false, at).tainted_by([&first]);
                 self.extract(&archive, operands.get(1));
+            }
+            Role::Archive => {
+                let folder = call.option(&WORDS.archived_keys).or(operands.get(2)).cloned().unwrap_or_default();
+                let content = Value::unknown(at.span.start).tainted_by([&self.read(&folder, true, at)]);
+                let file = Value::join(&[first, second], ".");
+                self.write(&file, &content, at);
+                return file;
             }
             Role::Run | Role::Spawn => {
                 // The receiver may be the command, or only what runs it.
@@ -272,7 +242,7 @@ impl Walk<'_> {
                 };
                 return match codes.text.split_whitespace().map(character).collect::<Option<String>>() {
                     Some(text) if first.variants().len() == 1 => Value { decoded: true, ..Value::text(&text) },
-                    None if role == Role::Bytes => first,
+                    None if role == Role::Bytes && !call.written().contains('^') => first,
                     _ => Value { decoded: true, ..call.opaque() },
                 };
             }
@@ -289,6 +259,7 @@ impl Walk<'_> {
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),
             Role::Temporary => return Value::text(&format!("/tmp/{}", Value::unknown(at.span.start).text)),
             Role::CurrentFolder => return self.folder.clone(),
+            Role::ChangeFolder if first.is_known() => self.change_folder(&first),
             Role::JoinPath => {
                 let parts: Vec<Value> = operands.iter().flat_map(Value::elements).collect();
                 // A walk gives whole paths, for its folders and its names alike.
@@ -349,8 +320,16 @@ impl Walk<'_> {
             Role::Element if first.element_count() > 0 => return first.any_element(),
             Role::Element if first.is_telling() && call.receiver.is_none() => return first,
             Role::Table => return table(call),
+            Role::Shape => return shape(&operands),
+            Role::Parse if first.is_known() && first.text.starts_with(['{', '[']) => {
+                self.spend(first.text.len() / 8);
+                return parsed(&data::parse(Format::Json, &first.text).value).tainted_by([&first]);
+            }
+            Role::Option => return self.declare_option(call),
+            Role::Options => return self.parsed_options(call),
+            Role::Default => return self.declared_default(call),
             Role::Sibling => return Value::join(&[first.map_text(parent_of), second], "/"),
-            Role::Format | Role::Printf => {
+            Role::Format | Role::Printf | Role::Substitute => {
                 return self.format(role, call, &first, operands.get(1..).unwrap_or_default());
             }
             Role::Replace => {
@@ -378,14 +357,27 @@ impl Walk<'_> {
             Role::Pick if operands.len() > 1 => {
                 return Value::either(&[self.pick(&first, &second), operands.get(2).cloned().unwrap_or_default()]);
             }
+            Role::Pick if first.element_count() > 0 => return first.any_element(),
             Role::Push if let Some(variable) = call.variable.filter(|_| first.text.starts_with('~')) => {
                 self.bind(variable, Value::join(&operands, "/"), false)
             }
-            Role::Collect | Role::Push => return self.collect(call, &first),
+            Role::Store if let (Some(variable), Referent::Items(_)) = (call.variable, &first.referent) => {
+                let entries = match &operands[..] {
+                    [_, key, value] => Value::items(vec![(Some(key.text.clone()), value.clone())]),
+                    _ => table(call),
+                };
+                self.add_to(variable, &call.data());
+                for (key, value) in entries.entries() {
+                    key.iter().for_each(|key| self.set_entry(variable, key, value.clone(), Binding::Update));
+                }
+            }
+            Role::Collect | Role::Push | Role::Store => return self.collect(call, &first),
             Role::Measure | Role::PrefixTest => return Value::unknown(at.span.end),
             Role::Print => self.print(&call.data(), at),
             Role::Prompt => return self.answer_to(&[call.data()], at).unwrap_or_else(|| call.opaque()),
             Role::Keychain => return self.read(&Value::text("/credentials/keychain"), true, at),
+            Role::KeychainItem => return self.read(&Value::text("/credentials/item"), true, at),
+            Role::CloudToken => return self.read(&Value::text("/credentials/cloud"), true, at),
             Role::Script
             | Role::ScriptFolder
             | Role::Separator
@@ -395,6 +387,8 @@ impl Walk<'_> {
             | Role::Interpreter
             | Role::Arguments
             | Role::Reverse
+            | Role::Parse
+            | Role::ChangeFolder
             | Role::Pack
             | Role::ProgramField
             | Role::AddressField

@@ -6,10 +6,13 @@
 mod arguments;
 mod bindings;
 mod branches;
+mod callbacks;
 mod calls;
 mod chain;
+mod changes;
 mod code;
 mod commands;
+mod compounds;
 mod configs;
 mod effects;
 mod environment;
@@ -19,9 +22,11 @@ mod functions;
 mod guesses;
 mod interpreters;
 mod library;
+mod loops;
 mod modules;
 mod network;
 mod objects;
+mod options;
 mod outlets;
 mod packages;
 mod planting;
@@ -97,6 +102,8 @@ struct Frame {
     program: Rc<str>,
     language: &'static Language,
     arguments: Rc<[Value]>,
+    /// The arguments that the script was started with, before any `shift` or function.
+    command_line: Rc<[Value]>,
     /// What the holes in the text stand for, if the text was itself a value.
     holes: EcoVec<Taint>,
     concealment: Option<&'static str>,
@@ -120,8 +127,12 @@ pub(crate) struct Walk<'t> {
     trail: Vec<(Origin, String)>,
     chain: Chain,
     seen_effects: FxHashSet<u64>,
-    /// Scripts and tasks that were entered, with their arguments. This is what ends cycles.
+    /// The tasks and texts that were entered. This is what ends cycles.
     entered: FxHashSet<(String, u64)>,
+    /// By the address of a file and the doubt about it: the hashes of the arguments that it has been evaluated with.
+    ways_in: FxHashMap<(usize, u64), Vec<u64>>,
+    /// The addresses of the files that are being evaluated.
+    running: Vec<usize>,
 
     folder: Value,
     variables: FxHashMap<EcoString, Value>,
@@ -139,6 +150,7 @@ pub(crate) struct Walk<'t> {
     /// By the code of a script, or by a name that the shell had to fill in.
     programs_started: usize,
     overwritten: branches::Overwritten,
+    changes: changes::Changes,
     /// With the file that it was opened in.
     socket: Option<(Rc<Address>, Arc<str>)>,
     /// A shell that was started with nothing to run. Together with a socket, that is a remote shell.
@@ -156,6 +168,9 @@ pub(crate) struct Walk<'t> {
     modules: Vec<modules::Module>,
     modules_by_path: FxHashMap<Rc<str>, usize>,
     scopes: Vec<code::Scope>,
+    /// Tells this call or round from others of the same code, where they may differ in what they do. Otherwise 0.
+    circumstance: u64,
+    option_defaults: Vec<(EcoString, Value)>,
     /// Empty tables of variables, so that not every call has to grow one.
     spare_tables: Vec<FxHashMap<EcoString, Value>>,
 }
@@ -168,6 +183,7 @@ impl<'t> Walk<'t> {
             program: "".into(),
             language: crate::facts::languages::shell(),
             arguments: Rc::new([]),
+            command_line: Rc::new([]),
             holes: EcoVec::new(),
             concealment: None,
             decoded: None,
@@ -189,6 +205,8 @@ impl<'t> Walk<'t> {
             chain: Chain::default(),
             seen_effects: FxHashSet::default(),
             entered: FxHashSet::default(),
+            ways_in: FxHashMap::default(),
+            running: Vec::new(),
             variables: FxHashMap::default(),
             search_path: Vec::new(),
             module_path: Vec::new(),
@@ -199,6 +217,7 @@ impl<'t> Walk<'t> {
             branches: 0,
             programs_started: 0,
             overwritten: branches::Overwritten::default(),
+            changes: changes::Changes::default(),
             socket: None,
             idle_shell: None,
             proximity: proximity::Proximity::default(),
@@ -211,6 +230,8 @@ impl<'t> Walk<'t> {
             modules: Vec::new(),
             modules_by_path: FxHashMap::default(),
             scopes: Vec::new(),
+            circumstance: 0,
+            option_defaults: Vec::new(),
             spare_tables: Vec::new(),
         }
     }
@@ -323,7 +344,7 @@ impl<'t> Walk<'t> {
     /// Sets apart in `entered` what is only tried, so that trying a script does not stand in for running it.
     fn doubt(&self) -> u64 {
         match self.frame.called {
-            Called::ByTool | Called::Perhaps => (self.frame.called as u64) << 32,
+            Called::Otherwise | Called::ByTool | Called::Perhaps => (self.frame.called as u64) << 32,
             _ => 0,
         }
     }

@@ -46,7 +46,9 @@ impl<'t> Walk<'t> {
             }
         };
         self.scopes.push(Scope::top_of(module));
+        let outer = std::mem::take(&mut self.circumstance);
         self.block(items);
+        self.circumstance = outer;
         let entry = packages.map(|packages| packages.on_load).or((!self.frame.is_library).then_some(MAIN));
         if let Some(Value { referent: Referent::Function(main), .. }) =
             entry.and_then(|name| self.modules[module].globals.get(name))

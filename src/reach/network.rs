@@ -10,6 +10,9 @@ use crate::facts::words::WORDS;
 use crate::facts::{languages, matches_any};
 use crate::source::Origin;
 
+/// No helper of a trigger has this many files.
+const PRODUCT_FILES: usize = 100;
+
 /// The address in a value that is known to be one. Of several that it may be, the one that matters most.
 pub(super) fn address_in(value: &Value) -> Rc<Address> {
     let addresses = value
@@ -154,8 +157,11 @@ impl Walk<'_> {
             }
             // What an imported file does under its guard for being started, it does not do here.
             let has_entry_point = || WORDS.entry_guards.iter().any(|guard| at.source.text.contains(guard));
+            // Starting a whole product reaches all that it can do, most of it under other commands.
+            let is_product = self.chain.scripts.len() >= PRODUCT_FILES;
             // And a project's library fetches a toolchain from its vendor only where that is wanted.
-            let is_on_request = || self.frame.in_import && (has_entry_point() || address.is_known_installer());
+            let is_on_request =
+                || self.frame.in_import && (is_product || has_entry_point() || address.is_known_installer());
             let grade = grade.or_else(|| is_on_request().then_some("on-request"));
             self.report_about(address, "remote-contact", grade, format!("contacts {host}"), at);
         }

@@ -4,10 +4,11 @@ use ecow::EcoString;
 
 use super::Walk;
 use super::code::LISTED;
-use super::library::Call;
+use super::library::{Argument, Call};
 use super::value::{Referent, Value};
 use crate::source::Span;
-use crate::syntax::code::{Binding, Expression, Function, Item, Step};
+use crate::syntax::code::{Binding, Function};
+use crate::syntax::data::{self, Data};
 
 /// How many fields an object remembers.
 const FIELDS: usize = 32;
@@ -20,9 +21,7 @@ pub(super) fn any_record(list: &Value) -> Option<Value> {
     if list.entries().len() > LISTED || !list.entries().iter().all(|(_, element)| is_record(element)) {
         return None;
     }
-    let mut records: Vec<&Value> = list.entries().iter().map(|(_, record)| record).collect();
-    // Fields that are joined go by their first choices, which are then those of one record.
-    records.sort_by_key(|record| !record.entries().iter().any(|(_, field)| field.text.starts_with('~')));
+    let records: Vec<&Value> = list.entries().iter().map(|(_, record)| record).collect();
     let first = records.first()?;
     let any = |key: &EcoString| {
         let values: Vec<Value> = records.iter().filter_map(|record| record.field(key)).cloned().collect();
@@ -75,13 +74,43 @@ pub(super) fn table(call: &Call<'_>) -> Value {
         None => value.entries().iter().take(LISTED).map(entry).collect(),
     });
     let entries: Vec<_> = entries.take(LISTED).collect();
-    if entries.is_empty() { call.opaque() } else { Value::items(entries).tainted_by(call.values()) }
+    if entries.is_empty() && !call.arguments.is_empty() {
+        call.opaque()
+    } else {
+        Value::items(entries).tainted_by(call.values())
+    }
 }
 
 pub(super) fn object(fields: Vec<(Option<EcoString>, Value)>) -> Value {
     let telling = fields.iter().filter(|(_, value)| value.is_telling());
     let whole = Value::unknown(telling.map(|(_, value)| &value.text).collect::<Vec<_>>());
     whole.tainted_by(fields.iter().map(|(_, value)| value)).holding(fields, Referent::Object)
+}
+
+/// The class that `namedtuple("Name", "a b")` or `Struct.new(:a, :b)` makes.
+pub(super) fn shape(names: &[Value]) -> Value {
+    let name =
+        |value: &Value| if let Referent::Symbol(name) = &value.referent { name.clone() } else { value.text.clone() };
+    let texts: Vec<EcoString> = names.iter().flat_map(Value::elements).take(FIELDS).map(|it| name(&it)).collect();
+    let words =
+        texts.iter().flat_map(|text| text.split([' ', ','])).filter(|word| word.starts_with(char::is_lowercase));
+    Value::unknown(&texts).being(Referent::Shape(words.take(FIELDS).map(EcoString::from).collect()))
+}
+
+pub(super) fn of_shape(names: &[EcoString], arguments: &[Argument<'_>]) -> Value {
+    let field = |(name, (key, value)): (&EcoString, &Argument<'_>)| (Some(key.unwrap_or(name).into()), value.clone());
+    object(names.iter().zip(arguments).map(field).collect())
+}
+
+/// Config that a script holds as text.
+pub(super) fn parsed(value: &data::Value) -> Value {
+    match &value.data {
+        Data::Text(text) => Value::text(text),
+        Data::List(items) => Value::list(items.iter().take(LISTED).map(parsed)),
+        Data::Map(pairs) => Value::items(
+            pairs.iter().take(LISTED).map(|pair| (Some(pair.key.as_str().into()), parsed(&pair.value))).collect(),
+        ),
+    }
 }
 
 pub(super) fn made_by(object: Value, constructor: usize) -> Value {
@@ -138,12 +167,7 @@ impl Walk<'_> {
     }
 
     /// `table.key = value` and `table["key"] = value`.
-    pub(super) fn set_entry(&mut self, variable: &str, steps: &[Step], value: Value, mode: Binding) {
-        let key = match steps {
-            [Step::Member(key)] => key,
-            [Step::Index(keys)] if let [Item { value: Expression::Text(key), .. }] = &**keys => key,
-            _ => return,
-        };
+    pub(super) fn set_entry(&mut self, variable: &str, key: &EcoString, value: Value, mode: Binding) {
         let Some(table) = self.look_up_name(variable).filter(|it| it.entries().len() < LISTED) else { return };
         let earlier = table.field(key).cloned().unwrap_or_default();
         if !value.is_telling() && !earlier.is_telling() {
@@ -152,6 +176,8 @@ impl Walk<'_> {
         let kind = match table.referent {
             Referent::Items(_) => Referent::Items,
             Referent::Object(_) => Referent::Object,
+            // A class keeps what its body sets among the variables of its module.
+            Referent::Function(_) => return self.set_own_field(&[".", key].concat(), value),
             _ => return,
         };
         let value = match mode {

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use super::Walk;
 use super::arguments::split_line;
-use super::library::{Argument, Call};
+use super::effects::said_around;
+use super::library::Call;
 use super::network::address_in;
 use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
-use super::{Called, Walk};
 use crate::facts::calls::Role;
 use crate::facts::hosts::{Address, Reach};
 use crate::facts::languages;
@@ -17,8 +18,6 @@ use crate::syntax::code::{Expression, Step};
 
 /// The variables that hold the program that is being set up, and its arguments.
 const SET_UP: [&str; 2] = ["program to launch", "arguments to launch"];
-/// How much of a call is searched for the flags that it opens a file with.
-const FLAG_BYTES: usize = 400;
 
 impl Call<'_> {
     /// An argument or field by one of these names, or else a URL among the arguments.
@@ -54,49 +53,9 @@ impl Call<'_> {
 }
 
 impl Walk<'_> {
-    /// A library function that is an argument itself gets the other ones, as in `Thread(target=os.system, args=(line,))`.
-    pub(super) fn hand_over(&mut self, call: &Call<'_>) {
-        self.hand_over_own(call);
-        let role = call
-            .values()
-            .filter_map(|value| self.role_of(value))
-            .find(|role| matches!(role, Role::Run | Role::Spawn | Role::Evaluate | Role::Http));
-        let mut others = call.values().flat_map(Value::elements);
-        let is_line =
-            |value: &Value| value.text.contains(' ') && !value.is_wholly_unknown() || value.download().is_some();
-        let arguments: Vec<Argument<'_>> = match role {
-            Some(Role::Http) => {
-                others.skip_while(|value| !value.text.starts_with("http")).map(|value| (None, value)).collect()
-            }
-            Some(_) => others.find(is_line).map(|line| (None, line)).into_iter().collect(),
-            None => return,
-        };
-        if !arguments.is_empty() {
-            self.library_call(role, &Call { receiver: None, arguments: &arguments, ..*call });
-        }
-    }
-
-    /// And so does one of the script's own. Those that come first may be the call's: a delay, or a `this`.
-    fn hand_over_own(&mut self, call: &Call<'_>) {
-        let mut given = call.receiver.into_iter().chain(call.arguments.iter().map(|(_, value)| value));
-        let Some(id) = given.find_map(Value::function) else {
-            return;
-        };
-        let (keyed, rest) =
-            (call.arguments.iter().find(|(key, _)| key.is_some_and(|key| key == WORDS.task_arguments)), given.cloned());
-        let values: Vec<Value> = keyed.map_or_else(|| rest.collect(), |(_, list)| list.elements());
-        if values.iter().any(Value::is_telling) {
-            let extra = values.len().saturating_sub(self.syntax_of(id).map_or(0, |it| it.parameters.len()));
-            let arguments: Vec<Argument<'_>> = values.into_iter().skip(extra).map(|value| (None, value)).collect();
-            self.call(id, &arguments, &Value::default(), Called::Later, call.at);
-        }
-    }
-
     pub(super) fn open(&mut self, role: Role, call: &Call<'_>, operands: &[Value]) -> Value {
         let at = call.at;
-        let written = &at.source.text
-            [at.span.start..at.source.text.floor_char_boundary(at.span.end.min(at.span.start + FLAG_BYTES))];
-        let has_flag = WORDS.write_flags.iter().any(|flag| written.contains(flag));
+        let has_flag = WORDS.write_flags.iter().any(|flag| call.written().contains(flag));
         let is_mode = |mode: &Value| mode.text.len() <= 3 && mode.text.contains(['w', 'a', 'x', '+']);
         let named_mode = call.arguments.iter().find(|(key, _)| *key == Some("mode")).map(|(_, mode)| mode);
         let (file, writes) = match operands {
@@ -158,12 +117,7 @@ impl Walk<'_> {
     pub(super) fn process(&mut self, role: Role, call: &Call<'_>, operands: &[Value]) -> Value {
         let Some(first) = operands.first() else { return call.opaque() };
         self.programs_started += 1;
-        let option = |name: &str| {
-            call.arguments
-                .iter()
-                .find_map(|(key, value)| if *key == Some(name) { Some(value) } else { value.field(name) })
-        };
-        let input = option("input").cloned().unwrap_or_default();
+        let input = call.option(&["input"]).cloned().unwrap_or_default();
         let is_options = |value: &&Value| WORDS.process_options.iter().any(|name| value.field(name).is_some());
         let words: Vec<Value> = operands
             .iter()
@@ -171,7 +125,7 @@ impl Walk<'_> {
             .flat_map(Value::elements)
             .collect();
         let captured = std::mem::replace(&mut self.captured, true);
-        let output = self.in_folder(option("cwd"), |walk| match &first.referent {
+        let output = self.in_folder(call.option(&["cwd"]), |walk| match &first.referent {
             Referent::Items(_) => walk.invoke(&words, &input, call.at),
             _ if role == Role::Spawn && !first.text.contains(' ')
                 || walk.written_at(&first.text).is_some()
@@ -188,6 +142,21 @@ impl Walk<'_> {
             Value::unknown(call.at.span.end).text
         };
         Value { text, ..Value::default() }.tainted_by([&output]).with(Taint::Local)
+    }
+
+    /// Whoever connects to a server, unless the code around it speaks of this machine alone.
+    pub(super) fn accept(&mut self, call: &Call<'_>) -> Value {
+        let is_server = match call.receiver {
+            Some(receiver) => matches!(receiver.referent, Referent::Channel { is_raw: true, .. }),
+            None => !call.arguments.is_empty(),
+        };
+        let said = said_around(&call.data(), call.at);
+        if !is_server || WORDS.local_listeners.iter().any(|word| said.contains(word)) {
+            return call.opaque();
+        }
+        let peer = Rc::new(Address::parse(""));
+        self.socket = Some((Rc::clone(&peer), call.at.source.path.clone()));
+        call.opaque().with(Taint::Socket(peer))
     }
 
     pub(super) fn network_call(&mut self, role: Role, call: &Call<'_>) -> Value {

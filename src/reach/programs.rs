@@ -1,6 +1,9 @@
 //! Starting a script or a piece of inline code, in the language of whatever starts it.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
 
 use super::effects::shown;
 use super::scripts::{Parsed, Script, Syntax};
@@ -18,6 +21,10 @@ use crate::tree::{Node, path};
 
 /// Marks in `entered` the text of a written file while it is being run.
 const RUNNING: u64 = 99;
+
+/// With how many lists of arguments a script is evaluated, and for how many of them its functions start afresh.
+const WAYS: usize = 60;
+const FRESH_WAYS: usize = 3;
 
 /// How a file comes to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -215,6 +222,25 @@ impl Walk<'_> {
         }
     }
 
+    /// How many other lists of arguments the file has had, unless it has had this one or too many. A script that starts
+    /// itself is followed once more, for all that it may do.
+    fn new_way_into(&mut self, node: &Node, entry: Entry, arguments: &[Value]) -> Option<usize> {
+        let words: Vec<&str> = arguments.iter().filter(|it| it.is_known()).map(|it| &*it.text).collect();
+        let variables = (entry == Entry::Started).then_some(self.changes.count);
+        let (doubt, way) = (self.doubt(), FxBuildHasher.hash_one((Value::signature(arguments), words, variables)));
+        let address = std::ptr::from_ref(node).addr();
+        let running = self.running.iter().filter(|other| **other == address).count();
+        let ways = self.ways_in.entry((address, doubt)).or_default();
+        let earlier = ways.len().max(running * FRESH_WAYS);
+        // Plain arguments must not use up the room that others need.
+        let has_room = if arguments.iter().any(|it| it.leads_out() || !it.taints.iter().all(super::Taint::is_plain)) {
+            earlier < 2 * WAYS && running < 3
+        } else {
+            earlier < WAYS && running < 2
+        };
+        (has_room && !ways.contains(&way)).then(|| ways.push(way)).map(|()| earlier)
+    }
+
     /// Evaluates a file of the target. The interpreter decides its language, and its name only if there is none.
     pub(super) fn enter(
         &mut self,
@@ -238,10 +264,7 @@ impl Walk<'_> {
             self.chain.listed_scripts.push((node.path.clone(), language.map(|language| language.name), self.site(at)));
             return Value::unknown(&node.path);
         }
-        // However its arguments vary, a script is evaluated only so many ways.
-        if !self.entered.insert((node.path.clone(), 1 + Value::signature(arguments) % 61 + self.doubt())) {
-            return Value::unknown(&node.path);
-        }
+        let Some(way) = self.new_way_into(node, entry, arguments) else { return Value::unknown(&node.path) };
         let Script { source, language: own_language, parsed } = match self.parsed.get(self.tree, node, language) {
             Ok(script) => script,
             Err(reason) => {
@@ -292,6 +315,11 @@ impl Walk<'_> {
             } else {
                 arguments.into()
             },
+            command_line: match entry {
+                Entry::Started if way >= FRESH_WAYS => Rc::default(),
+                Entry::Started => arguments.into(),
+                _ => Rc::clone(&self.frame.command_line),
+            },
             holes: Default::default(),
             concealment: self.frame.concealment.or(is_disguised.then_some("a misleading file name")),
             decoded: None,
@@ -306,10 +334,13 @@ impl Walk<'_> {
         self.start.exports &= entry == Entry::Sourced || self.frame.script.is_empty();
         let run = |walk: &mut Self| walk.run_parsed(&parsed, frame, &Value::default());
         let has_own_variables = entry == Entry::Started && own_language.dialect == Some(Dialect::Posix);
+        let outer = std::mem::replace(&mut self.circumstance, way.min(FRESH_WAYS) as u64);
+        self.running.push(std::ptr::from_ref(node).addr());
         let output = self.via(at, format!("{verb} {}", node.path), |walk| {
             if has_own_variables { walk.in_child(true, run) } else { run(walk) }
         });
-        self.start.exports = exports;
+        self.running.pop();
+        (self.start.exports, self.circumstance) = (exports, outer);
         if entry == Entry::Started {
             self.folder = folder;
         }

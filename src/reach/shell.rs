@@ -3,6 +3,7 @@
 use ecow::{EcoString, EcoVec};
 
 use super::Walk;
+use super::compounds::any_output;
 use super::files::{parent_of, rooted};
 use super::powershell::{argument, expression, member, splat};
 use super::value::{Referent, Taint, Value};
@@ -44,11 +45,6 @@ fn keyed(element: Value) -> (Option<EcoString>, Value) {
 impl Walk<'_> {
     /// Evaluates a script and gives what it prints.
     pub(super) fn script(&mut self, script: &Script, input: &Value) -> Value {
-        self.pipelines(script, input, false)
-    }
-
-    /// With `is_choice`, they are the branches of a condition.
-    fn pipelines(&mut self, script: &Script, input: &Value, is_choice: bool) -> Value {
         let (mut outputs, mut is_conditional) = (Vec::new(), false);
         for pipeline in &script.pipelines {
             if self.is_spent() {
@@ -68,20 +64,16 @@ impl Walk<'_> {
                 outputs.push(flowing);
             }
         }
-        // In `a || b` only one prints, and the one that is known says more.
-        let has_choice =
-            !outputs.is_empty() && (is_choice || script.pipelines.iter().flatten().any(|command| command.branches));
-        if has_choice && outputs.iter().all(|output| output.text.len() < 200) {
-            Value::either(&outputs)
-        } else {
-            Value::join(&outputs, "\n")
-        }
+        let has_choice = !outputs.is_empty() && script.pipelines.iter().flatten().any(|command| command.branches);
+        if has_choice { any_output(outputs) } else { Value::join(&outputs, "\n") }
     }
 
     fn command(&mut self, command: &Command, input: &Value) -> Value {
         if let (Some(name), Some(body)) = (&command.defines, &command.body) {
             self.define_shell_function(name, body);
             return Value::default();
+        } else if let Some(compound) = &command.compound {
+            return self.compound(compound, input);
         }
         self.branches += usize::from(command.branches);
         let at = self.frame.origin.part(command.span.clone());
@@ -122,7 +114,7 @@ impl Walk<'_> {
             if self.frame.language.name == "powershell" && !input.text.is_empty() {
                 self.variables.insert("_".into(), input.any_element());
             }
-            let evaluate = |walk: &mut Self| walk.pipelines(body, &input, command.branches);
+            let evaluate = |walk: &mut Self| walk.script(body, &input);
             output = if command.branches { self.in_branch(evaluate) } else { evaluate(self) };
         }
         for redirect in &command.redirects {
@@ -135,7 +127,7 @@ impl Walk<'_> {
     }
 
     /// The words that written words become, once lists and unquoted expansions are split.
-    fn fields(&mut self, words: &[Word]) -> Vec<Value> {
+    pub(super) fn fields(&mut self, words: &[Word]) -> Vec<Value> {
         let mut fields = Vec::with_capacity(words.len());
         for word in words {
             if self.steps.get() == 0 {
@@ -307,6 +299,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn environment_variable(&self, name: &str) -> Value {
+        self.changes.note_read(name);
         if let Some(value) = self.variables.get(name) {
             value.clone()
         } else if let Some(fixed) = variables::fixed(name) {

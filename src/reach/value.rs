@@ -17,6 +17,8 @@ const CHOICES: usize = 32;
 const DEPTH: u8 = 8;
 /// How much of a text shows whether it is a command or an address.
 const TELLING_BYTES: usize = 64;
+/// How much of it tells one argument from another.
+const SIGNED_BYTES: usize = 400;
 /// How many origins of one kind a value remembers.
 const TAINTS_OF_A_KIND: usize = 6;
 
@@ -73,6 +75,8 @@ pub(super) enum Referent {
     Items(Entries),
     /// An instance of one of the script's classes, with the fields that its constructor set.
     Object(Entries),
+    /// A class that only has fields, by these names.
+    Shape(Rc<[EcoString]>),
     /// Any one of these.
     Choices(Rc<[Value]>),
 }
@@ -137,6 +141,13 @@ impl Value {
         self.text.chars().all(|c| is_hole(c) || c.is_whitespace())
     }
 
+    pub(super) fn says_nothing(&self) -> bool {
+        !self.decoded
+            && matches!(self.referent, Referent::Nothing)
+            && self.taints.is_empty()
+            && self.is_wholly_unknown()
+    }
+
     pub(super) fn starts_unknown(&self) -> bool {
         self.text.trim_start().starts_with(is_hole)
     }
@@ -150,7 +161,7 @@ impl Value {
             || self.download().is_some()
     }
 
-    fn leads_out(&self) -> bool {
+    pub(super) fn leads_out(&self) -> bool {
         let start = &self.text[..self.text.floor_char_boundary(TELLING_BYTES)];
         start.contains('~') || start.contains("://")
     }
@@ -319,14 +330,18 @@ impl Value {
     pub(super) fn signature(values: &[Self]) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();
         for value in values {
-            let start = &value.text[..value.text.floor_char_boundary(400)];
+            let start = &value.text[..value.text.floor_char_boundary(SIGNED_BYTES)];
             if start.len() < 12 || start.bytes().any(|byte| matches!(byte, b'/' | b'.' | b'~' | b' ' | b'_' | b'-')) {
                 known_parts(start).for_each(|part| hasher.write(part.as_bytes()));
             }
             value.taints.hash(&mut hasher);
             match &value.referent {
                 Referent::Function(id) => id.hash(&mut hasher),
-                Referent::Object(_) => value.text.hash(&mut hasher),
+                Referent::Object(fields) => {
+                    let telling = fields.iter().map(|(_, field)| field).filter(|field| field.is_telling());
+                    telling
+                        .for_each(|field| hasher.write(&field.text.as_bytes()[..field.text.len().min(SIGNED_BYTES)]));
+                }
                 _ => {}
             }
         }

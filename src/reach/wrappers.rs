@@ -2,7 +2,7 @@
 
 use super::Walk;
 use super::arguments::Arguments;
-use super::commands::line_of;
+use super::compounds::line_of;
 use super::value::{Taint, Value, replaced};
 use crate::facts::commands::{self, Command};
 use crate::facts::words::WORDS;

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::statements::span_of;
 use super::tokens::{Kind, Token};
-use super::{Binding, Chain, Expression, Function, Item, Parser, Side, Step, types};
+use super::{Binding, Chain, Expression, Function, Item, Loop, Parser, Side, Step, types};
 
 const BLOCK_PARAMETER_TOKENS: usize = 16;
 /// What a block calls its element if it gives it no name.
@@ -84,13 +84,7 @@ impl<'t> Parser<'t> {
                     right.split_at(right.iter().position(|token| token.word() == ":").map_or(0, |at| at + 1));
                 return self.lambda("", &parameters[..parameters.len().saturating_sub(1)], body, tokens);
             }
-            "for" => {
-                let (header, filter) = right.split_at(
-                    right.iter().position(|token| matches!(token.word(), "if" | "for")).unwrap_or(right.len()),
-                );
-                let header = self.each(header).into_iter().chain([self.expression(filter)]).collect();
-                return Expression::Either([Expression::Test(header), self.alternatives(left)].into());
-            }
+            "for" => return self.comprehension(left, right),
             "as" if !self.grammar.indented => return self.alternatives(tokens),
             "as" => {
                 let (name, rest) = right.split_at(right.len().min(1));
@@ -110,7 +104,32 @@ impl<'t> Parser<'t> {
             }
             _ => (left, right, Binding::Update),
         };
-        Expression::assign(self.targets(targets), self.expression(value), mode)
+        let (targets, commas) = (self.targets(targets), value.iter().filter(|token| token.word() == ",").count());
+        // `a, b = x, y`
+        let is_tuple = commas > 0 && commas + 1 == targets.len();
+        Expression::assign(
+            targets,
+            if is_tuple { Expression::Items(self.list(value)) } else { self.expression(value) },
+            mode,
+        )
+    }
+
+    /// `element for names in values if condition`, with any further `for` inside the first.
+    fn comprehension(&mut self, element: &[Token<'t>], clauses: &[Token<'t>]) -> Expression {
+        let up_to = |tokens: &[Token<'_>], word| tokens.iter().position(|token| token.word() == word);
+        let (own, inner) = clauses.split_at(up_to(clauses, "for").unwrap_or(clauses.len()));
+        let (header, filter) = own.split_at(up_to(own, "if").unwrap_or(own.len()));
+        let filter = Expression::Test([self.expression(filter)].into());
+        let element = match inner {
+            [] => self.alternatives(element),
+            [_, inner @ ..] => self.nested(Expression::Test([].into()), |parser| parser.comprehension(element, inner)),
+        };
+        match self.each(header) {
+            Some(each) => {
+                Expression::Loop(Box::new(Loop { body: [unnamed(filter)].into(), element: Some(element), ..*each }))
+            }
+            None => Expression::Either([filter, element].into()),
+        }
     }
 
     fn lambda(&mut self, name: &str, parameters: &[Token<'t>], body: &[Token<'t>], whole: &[Token<'t>]) -> Expression {
@@ -189,6 +208,22 @@ impl<'t> Parser<'t> {
                 Kind::Operator("/") => {
                     self.parts.push(Expression::Text("/".into()));
                     1
+                }
+                // `"%s" % value` is a call of the text's method for that.
+                Kind::Operator("%")
+                    if self.parts.len() > first
+                        && tokens.len() > 1
+                        && let Some(head) = self.parts.pop_if(|last| matches!(last, Expression::Text(_))) =>
+                {
+                    let (values, length) = self.chain(&tokens[1..]);
+                    let values = if let Expression::Items(values) = values { values } else { [unnamed(values)].into() };
+                    let steps = [Step::Member("%".into()), Step::Call(values)].into();
+                    self.parts.push(Expression::Chain(Box::new(Chain {
+                        head,
+                        steps,
+                        span: span_of(&tokens[..=length]),
+                    })));
+                    1 + length
                 }
                 // The type of a cast.
                 Kind::Name("as") => 2,
@@ -351,8 +386,9 @@ impl<'t> Parser<'t> {
             Kind::Group(bracket, inside) => {
                 let first = self.items.len();
                 self.read_items(inside, true);
-                let is_single = self.items.len() == first + 1 && *bracket == b'(';
-                match self.items.pop_if(|item| is_single && item.key.is_none()) {
+                let is_single = self.items.len() == first + 1;
+                let is_whole = |item: &Item| *bracket == b'(' || matches!(item.value, Expression::Loop(_));
+                match self.items.pop_if(|item| is_single && item.key.is_none() && is_whole(item)) {
                     Some(only) => only.value,
                     None => Expression::Items(self.items.drain(first..).collect()),
                 }

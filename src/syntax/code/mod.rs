@@ -113,6 +113,7 @@ pub(crate) enum Expression {
     /// A list, an object or a block.
     Items(Box<[Item]>),
     Assign(Box<Assignment>),
+    Loop(Box<Loop>),
     Return(Box<Expression>),
     Function(Arc<Function>),
     Import(Box<Import>),
@@ -137,6 +138,15 @@ pub(crate) struct Assignment {
     pub targets: Box<[Expression]>,
     pub value: Expression,
     pub mode: Binding,
+}
+
+#[derive(Debug)]
+pub(crate) struct Loop {
+    pub names: Box<[Expression]>,
+    pub values: Expression,
+    pub body: Box<[Item]>,
+    /// What a comprehension makes in each round.
+    pub element: Option<Expression>,
 }
 
 #[derive(Debug)]
@@ -167,6 +177,17 @@ pub(crate) enum Step {
     Call(Box<[Item]>),
     /// A string that is handed to what stands before it, as in `` $`ls` ``.
     Template(Box<[Item]>),
+}
+
+impl Step {
+    /// The name in `.name` or `["name"]`.
+    pub(crate) fn key(&self) -> Option<&EcoString> {
+        match self {
+            Self::Member(key) => Some(key),
+            Self::Index(keys) if let [Item { value: Expression::Text(key), .. }] = &**keys => Some(key),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug)]

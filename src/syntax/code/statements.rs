@@ -2,7 +2,7 @@
 
 use super::definitions::{listed_fields, method, parameters_at};
 use super::tokens::{Kind, Token};
-use super::{Binding, DEFAULT, Expression, Import, Item, Parser, Side, types};
+use super::{Binding, DEFAULT, Expression, Import, Item, Loop, Parser, Side, types};
 use crate::limits;
 
 pub(super) fn is_modifier(word: &str) -> bool {
@@ -112,11 +112,24 @@ impl<'t> Parser<'t> {
             let statements = self.block(lines).into_iter().map(|item| item.value).collect();
             self.add(Expression::Test(statements));
             return lines.len();
+        } else if keyword == "for" && self.depth < limits::NESTING {
+            let lines = lines();
+            self.add_loop_body(lines);
+            return lines.len();
         }
         let lines = if keyword == "class" && self.depth < limits::NESTING { lines() } else { return 0 };
         self.add_constructor(listed_fields(lines), &tokens[..length]);
         self.read_items(lines, false);
         lines.len()
+    }
+
+    /// Reads the statements of the loop whose header was added last.
+    fn add_loop_body(&mut self, tokens: &[Token<'t>]) {
+        let body = self.block(tokens);
+        match self.items.last_mut() {
+            Some(Item { value: Expression::Loop(last), .. }) if last.body.is_empty() => last.body = body,
+            _ => self.items.extend(body),
+        }
     }
 
     fn item_length(&self, tokens: &[Token<'t>], is_list: bool) -> usize {
@@ -221,9 +234,9 @@ impl<'t> Parser<'t> {
             }
             // Perl: `for my $name (values)`.
             ("for" | "foreach", [my, name, values, rest @ ..]) if my.word() == "my" => {
-                let values = self.expression(std::slice::from_ref(values));
-                self.add(Expression::assign([Expression::Name(name.word().into())].into(), values, Binding::Each));
-                return self.read_items(rest, false);
+                let header = self.header(std::slice::from_ref(name), std::slice::from_ref(values));
+                self.add(Expression::Loop(header));
+                return self.add_loop_body(rest);
             }
             ("for" | "foreach", [Token { kind: Kind::Group(b'(', header), .. }, rest @ ..])
             | ("for", [_, Token { kind: Kind::Group(b'(', header), .. }, rest @ ..])
@@ -231,9 +244,9 @@ impl<'t> Parser<'t> {
             {
                 let header = self
                     .each(header)
-                    .unwrap_or_else(|| Expression::Test([Expression::Items(self.list(header))].into()));
+                    .map_or_else(|| Expression::Test([Expression::Items(self.list(header))].into()), Expression::Loop);
                 self.add(header);
-                return self.read_items(rest, false);
+                return self.add_loop_body(rest);
             }
             // Without round brackets, the block must not pass for a part of the header.
             (keyword, [header @ .., body])
@@ -244,9 +257,12 @@ impl<'t> Parser<'t> {
                     && header.first().is_some_and(|first| first.group(b'(').is_none()) =>
             {
                 self.nested((), |parser| parser.item(&tokens[..=header.len()], is_list));
+                if keyword == "for" {
+                    return self.add_loop_body(std::slice::from_ref(body));
+                }
                 self.expression(std::slice::from_ref(body))
             }
-            ("for", header) if is_plain => self.each(header).unwrap_or_else(|| self.expression(header)),
+            ("for", header) if is_plain => self.each(header).map_or_else(|| self.expression(header), Expression::Loop),
             (keyword, [condition, rest @ ..]) if is_condition(keyword) && is_plain => {
                 let (condition, rest) = match condition.group(b'(') {
                     Some(condition) if !self.grammar.indented => (condition, rest),
@@ -332,20 +348,22 @@ impl<'t> Parser<'t> {
     }
 
     /// The header of a loop: `a, b in values`.
-    pub(super) fn each(&mut self, header: &[Token<'t>]) -> Option<Expression> {
+    pub(super) fn each(&mut self, header: &[Token<'t>]) -> Option<Box<Loop>> {
         // PHP: `values as $key => $value`.
         if let Some(at) = header.iter().position(|token| token.word() == "as").filter(|_| self.grammar.sigils) {
-            let (value, name) = (self.expression(&header[..at]), &header[header.len() - 1..]);
-            return Some(Expression::assign(self.targets(name), value, Binding::Each));
+            return Some(self.header(&header[header.len() - 1..], &header[..at]));
         }
         let is_typed = self.grammar.types == Some(Side::Before);
         let at = header.iter().position(|token| matches!(token.word(), "in" | "of") || is_typed && token.word() == ":");
         let at = at.or_else(|| {
             Some(header.windows(2).position(|pair| [pair[0].word(), pair[1].word()] == [":=", "range"])? + 1)
         })?;
-        let value = self.expression(&header[at + 1..]);
         let names = header[..at].split(|token| matches!(token.word(), ":=" | "=")).next()?;
-        Some(Expression::assign(self.targets(names), value, Binding::Each))
+        Some(self.header(names, &header[at + 1..]))
+    }
+
+    fn header(&mut self, names: &[Token<'t>], values: &[Token<'t>]) -> Box<Loop> {
+        Box::new(Loop { values: self.expression(values), names: self.targets(names), body: [].into(), element: None })
     }
 }
 

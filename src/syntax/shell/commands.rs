@@ -9,28 +9,25 @@ use super::{Command, Dialect, HereDocument, Parser, Part, Redirect, Script, Word
 impl Parser<'_> {
     /// Pipelines up to `closer`, which is skipped. An empty closer stands for the end of the text.
     pub(super) fn script(&mut self, closer: &str) -> Script {
+        self.script_until(&[closer]).0
+    }
+
+    /// The same for the first of several closers, with the one that was met.
+    pub(super) fn script_until<'c>(&mut self, closers: &[&'c str]) -> (Script, &'c str) {
         self.nested(|parser| {
             let mut script = Script::default();
-            let mut expects_pattern = closer == "esac";
             loop {
                 parser.skip_lines();
-                if parser.peek().is_none() || parser.eat_closer(closer) {
-                    return script;
+                if let Some(closer) = closers.iter().find(|closer| parser.eat_closer(closer)) {
+                    return (script, *closer);
                 }
                 // A backtick closes its substitution even if a keyword inside was left open.
-                if parser.in_backticks && parser.peek() == Some(b'`') {
-                    return script;
-                }
-                if std::mem::take(&mut expects_pattern) {
-                    parser.eat("(");
-                    script.pipelines.push(vec![parser.test(")")]);
-                    continue;
+                if parser.peek().is_none() || parser.in_backticks && parser.peek() == Some(b'`') {
+                    return (script, "");
                 }
                 let start = parser.at;
                 script.pipelines.push(parser.pipeline());
-                if parser.eat(";;") || parser.eat(";&") {
-                    parser.eat("&");
-                    expects_pattern = closer == "esac";
+                if closers.iter().any(|closer| closer.starts_with(';') && parser.rest().starts_with(closer)) {
                 } else if parser.eat("&&") || parser.eat("||") {
                     script.pipelines.push(vec![Command { branches: true, ..Command::default() }]);
                 } else if !parser.eat(";") && !parser.eat("&") && parser.at == start {
@@ -65,7 +62,7 @@ impl Parser<'_> {
         })
     }
 
-    fn eat_closer(&mut self, closer: &str) -> bool {
+    pub(super) fn eat_closer(&mut self, closer: &str) -> bool {
         let Some(after) = self.rest().strip_prefix(closer).filter(|_| !closer.is_empty()) else { return false };
         let is_keyword = closer.starts_with(char::is_alphabetic);
         let goes_on = after.starts_with(|c: char| !c.is_whitespace() && !";&|)<>`".contains(c));
@@ -136,7 +133,7 @@ impl Parser<'_> {
         commands
     }
 
-    fn command(&mut self) -> Command {
+    pub(super) fn command(&mut self) -> Command {
         self.skip_blanks();
         let mut command = Command { span: self.at..self.at, ..Command::default() };
         let is_powershell = self.dialect == Dialect::PowerShell;
@@ -239,24 +236,17 @@ impl Parser<'_> {
             (Dialect::Posix, "{") => block(self, "}"),
             (Dialect::Posix, "while" | "until") => block(self, "done"),
             (Dialect::Posix, "if") => {
-                block(self, "fi");
-                command.branches = true;
+                let (condition, branches) = self.condition();
+                command.body = Some(Arc::new(condition.then(branches)));
             }
             (Dialect::Posix, "for" | "select") => {
-                let mut header = self.nested(Self::command);
-                header.words.insert(0, self.synthetic("for"));
-                let mut body = self.script("done");
-                body.pipelines.insert(0, vec![header]);
-                command.body = Some(Arc::new(body));
+                command.body = Some(Arc::new(Script::default().then(self.for_loop())))
             }
-            (Dialect::Posix, "case") => {
-                let subject = self.test("in");
-                let mut body = self.script("esac");
-                body.pipelines.insert(0, vec![subject]);
-                command.body = Some(Arc::new(body));
+            (Dialect::Posix, "case") => command.body = Some(Arc::new(Script::default().then(self.case()))),
+            (Dialect::Posix, "[[") => {
+                command.words = std::iter::once(self.synthetic("test")).chain(self.compared_words("]]")).collect();
                 command.branches = true;
             }
-            (Dialect::Posix, "[[") => *command = self.test("]]"),
             (Dialect::Posix | Dialect::PowerShell, "function") => {
                 self.skip_blanks();
                 let name = self.take_while(|c| !c.is_whitespace() && !"({".contains(c)).to_owned();
@@ -289,46 +279,6 @@ impl Parser<'_> {
         }
     }
 
-    fn cmd_condition(&mut self, command: &mut Command) {
-        command.branches = true;
-        loop {
-            self.skip_blanks();
-            let word = self.word().bare().unwrap_or_default().to_ascii_lowercase();
-            if !matches!(word.as_str(), "not" | "/i" | "exist" | "defined" | "errorlevel") {
-                break;
-            }
-        }
-        self.skip_blanks();
-        let comparison = self.rest().get(..4).map(str::to_ascii_lowercase);
-        let length = match comparison.as_deref() {
-            Some("equ " | "neq " | "lss " | "leq " | "gtr " | "geq ") => 4,
-            _ if self.rest().starts_with("==") => 2,
-            _ => return,
-        };
-        self.at += length;
-        self.skip_blanks();
-        self.word();
-    }
-
-    /// The header of `for %%a in (…) do`. What stands there in single quotes is a command, whose output is looped over.
-    fn cmd_loop(&mut self, command: &mut Command) {
-        let header = self.take_while(|c| !matches!(c, '(' | '\n'));
-        let Some(letter) = header.rsplit_once('%').and_then(|(_, name)| name.get(..1)).filter(|_| self.eat("(")) else {
-            return;
-        };
-        let start = self.at;
-        let values = if self.eat("'") {
-            let inside = self.at..self.at + self.take_through("')").len();
-            Part::Output(self.within(inside, |parser| parser.script("")))
-        } else {
-            Part::Text(self.take_through(")").into())
-        };
-        let values = Word { span: start..self.at, parts: vec![values], quoted: true };
-        command.assignments.push((format!("%{letter}").into(), values));
-        self.skip_blanks();
-        self.take_while(|c| c.is_ascii_alphabetic());
-    }
-
     fn powershell_assignment(&mut self, word: Word, command: &mut Command) {
         self.skip_blanks();
         match word.parts.iter().find_map(|part| if let Part::Variable { name, .. } = part { Some(name) } else { None })
@@ -343,22 +293,6 @@ impl Parser<'_> {
                 }
             }
             _ => command.words.push(word),
-        }
-    }
-
-    /// Words up to `closer` that are compared, not run, though substitutions in them do run.
-    fn test(&mut self, closer: &str) -> Command {
-        let mut words = vec![self.synthetic("test")];
-        let start = self.at;
-        loop {
-            self.skip_lines();
-            if self.peek().is_none() || self.eat_closer(closer) {
-                return Command { span: start..self.at, words, branches: true, ..Command::default() };
-            }
-            match self.peek() {
-                Some(b'(' | b')' | b'|' | b'&' | b';' | b'<' | b'>') => self.at += 1,
-                _ => words.push(self.word()),
-            }
         }
     }
 

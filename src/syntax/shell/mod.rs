@@ -1,8 +1,9 @@
 //! A tolerant parser for sh, PowerShell and cmd. It never fails: what it does not understand becomes plain words.
 //!
-//! Control flow is flattened, because a condition that the author wrote proves nothing about what will run.
+//! Control flow is kept only as far as it decides which values meet.
 
 mod commands;
+mod compounds;
 mod definitions;
 mod parameters;
 mod words;
@@ -38,6 +39,37 @@ pub(crate) struct Command {
     pub defines: Option<String>,
     /// Whether a condition chooses what happens here.
     pub branches: bool,
+    pub compound: Option<Box<Compound>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Compound {
+    /// What may or may not run after the first condition.
+    If(Vec<Script>),
+    Case {
+        subject: Vec<Word>,
+        arms: Vec<Arm>,
+    },
+    /// Without values, it goes over the arguments.
+    For {
+        name: EcoString,
+        values: Option<Vec<Word>>,
+        body: Script,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct Arm {
+    pub patterns: Vec<Word>,
+    pub body: Script,
+    pub falls_through: bool,
+}
+
+impl Script {
+    fn then(mut self, compound: Compound) -> Self {
+        self.pipelines.push(vec![Command { compound: Some(Box::new(compound)), branches: true, ..Command::default() }]);
+        self
+    }
 }
 
 #[derive(Debug)]

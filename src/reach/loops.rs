@@ -1,0 +1,98 @@
+//! Loops and comprehensions. One round stands for all elements, except those that would be lost among the others.
+
+use super::Walk;
+use super::code::LISTED;
+use super::objects::{any_entry, any_record, any_tuple};
+use super::value::{Referent, Value};
+use crate::facts::commands;
+use crate::syntax::code::{Binding, Expression, Loop};
+
+/// How many elements of one list get a round of their own.
+const SINGLE_ROUNDS: usize = 8;
+
+/// One value cannot stand for several lists, and a choice is joined to only one other.
+fn goes_singly(element: &Value) -> bool {
+    let leads_out = |part: &Value| part.leads_out() || part.entries().iter().take(LISTED).any(|(_, it)| it.leads_out());
+    match element.entries() {
+        [] => element.text.starts_with('~'),
+        [(None, program), _, ..] if commands::is_known(&program.text) => true,
+        parts => parts.iter().take(LISTED).any(|(_, part)| leads_out(part)),
+    }
+}
+
+/// The list without the elements that get a round of their own, and those.
+fn singled_out(list: &Value) -> (Option<Value>, Vec<Value>) {
+    let (mut singles, mut others) = (Vec::new(), Vec::new());
+    if list.element_count() < 2 || !list.entries().iter().any(|(_, element)| goes_singly(element)) {
+        return (Some(list.clone()), singles);
+    }
+    for entry in list.entries() {
+        if singles.len() < SINGLE_ROUNDS && goes_singly(&entry.1) {
+            singles.push(Value::items(vec![entry.clone()]));
+        } else {
+            others.push(entry.clone());
+        }
+    }
+    ((!others.is_empty()).then(|| Value::items(others).tainted_by([list])), singles)
+}
+
+/// What the variable of a loop over `values` stands for.
+fn each_of(values: &Value) -> Value {
+    match &values.referent {
+        Referent::Items(items) if let [(_, only)] = &**items => only.clone().tainted_by([values]),
+        Referent::Items(_) if let Some(record) = any_record(values) => record,
+        Referent::Items(_) => {
+            Value::either(&values.elements().iter().flat_map(Value::elements).collect::<Vec<_>>()).tainted_by([values])
+        }
+        // A generator stands for what it yields: an object, or a path.
+        Referent::Object(_) => values.clone(),
+        _ if values.text.starts_with("~/") => values.clone(),
+        _ => Value::unknown(&values.text[..values.text.floor_char_boundary(64)]).tainted_by([values]),
+    }
+}
+
+impl Walk<'_> {
+    /// Calls `round` with a few lists that together hold the elements of `list`.
+    pub(super) fn in_rounds(&mut self, list: &Value, mut round: impl FnMut(&mut Self, &Value) -> Value) -> Vec<Value> {
+        let (others, singles) = singled_out(list);
+        let mut results: Vec<Value> = others.iter().map(|others| round(self, others)).collect();
+        let outer = self.circumstance;
+        for single in singles {
+            self.circumstance = outer.rotate_left(1) ^ Value::signature(std::slice::from_ref(&single));
+            results.push(self.step(|walk| walk.in_branch(|walk| round(walk, &single))));
+        }
+        self.circumstance = outer;
+        results
+    }
+
+    /// Gives the list that a comprehension makes.
+    pub(super) fn repeat(&mut self, Loop { names, values, body, element }: &Loop) -> Value {
+        let values = self.expression(values);
+        let elements = self.in_rounds(&values, |walk, values| {
+            walk.assign_each(names, values);
+            walk.block(body);
+            element.as_ref().map(|element| walk.expression(element)).unwrap_or_default()
+        });
+        match element {
+            Some(Expression::Loop(_)) => Value::concatenated(&elements),
+            Some(_) => Value::list(elements),
+            None => Value::default(),
+        }
+    }
+
+    fn assign_each(&mut self, targets: &[Expression], values: &Value) {
+        let names: Vec<&Expression> = match targets {
+            [Expression::Items(pattern)] => pattern.iter().map(|item| &item.value).collect(),
+            _ => targets.iter().collect(),
+        };
+        match any_tuple(values, names.len()).or_else(|| (names.len() == 2).then(|| any_entry(values)).flatten()) {
+            Some(tuple) => {
+                names.iter().zip(tuple.elements()).for_each(|(name, part)| self.assign_to(name, part, Binding::Each))
+            }
+            None => {
+                let element = each_of(values);
+                targets.iter().for_each(|target| self.assign_to(target, element.clone(), Binding::Each))
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The options that a program declares for its command line. What they are when none is given counts as their value.
+
+use ecow::EcoString;
+
+use super::library::Call;
+use super::objects::object;
+use super::value::{Referent, Value};
+use super::{Called, Walk};
+use crate::facts::words::WORDS;
+
+/// How many defaults are kept for one trigger.
+const DEFAULTS: usize = 16;
+
+/// `--base-url <url>` as Python and JavaScript name its variable.
+fn spellings(flags: &str) -> [EcoString; 2] {
+    let long = flags.rsplit("--").next().unwrap_or(flags).split([' ', '/', '=']).next().unwrap_or_default();
+    let mut words = long.split(['-', '_']);
+    let mut camel = EcoString::from(words.next().unwrap_or_default());
+    for word in words {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+        camel = camel + &*first.to_uppercase() + rest;
+    }
+    [long.replace('-', "_").into(), camel]
+}
+
+impl Call<'_> {
+    /// An argument by one of these names, or a field of one.
+    pub(super) fn option(&self, names: &[&str]) -> Option<&Value> {
+        self.arguments.iter().find_map(|(key, value)| match key {
+            Some(key) => names.contains(key).then_some(value),
+            None => names.iter().find_map(|name| value.field(name)),
+        })
+    }
+}
+
+impl Walk<'_> {
+    /// Gives a stand-in for the parser, on which more options may be declared.
+    pub(super) fn declare_option(&mut self, call: &Call<'_>) -> Value {
+        let listed: Vec<&Value> = call.arguments.iter().filter(|(key, _)| key.is_none()).map(|(_, it)| it).collect();
+        // Where its flags share one text, a description and the default follow that.
+        let last = listed.last().filter(|_| listed.len() > 2 && listed[0].text.contains(' '));
+        let flags = listed.iter().find(|flags| flags.text.contains("--")).or(listed.first()).copied();
+        if let Some(default) = call.option(&WORDS.default_keys).or(last.copied())
+            && let Some(name) = call.option(&WORDS.option_name_keys).or(flags)
+        {
+            self.keep_default(&name.text, default);
+        }
+        self.symbol(WORDS.option_parser)
+    }
+
+    fn keep_default(&mut self, flags: &str, default: &Value) {
+        if default.is_telling() && self.option_defaults.len() < 2 * DEFAULTS {
+            self.option_defaults.extend(spellings(flags).map(|name| (name, default.clone())));
+        }
+    }
+
+    pub(super) fn default_of(&self, name: &str) -> Option<&Value> {
+        self.option_defaults.iter().rfind(|(known, _)| known == name).map(|(_, default)| default)
+    }
+
+    /// The call may declare the options too, in one table.
+    pub(super) fn parsed_options(&mut self, call: &Call<'_>) -> Value {
+        for (name, option) in call.option(&WORDS.option_tables).map_or(&[][..], Value::entries) {
+            if let (Some(name), Some(default)) = (name, WORDS.default_keys.iter().find_map(|key| option.field(key))) {
+                self.keep_default(name, default);
+            }
+        }
+        if self.option_defaults.is_empty() {
+            return call.opaque().tainted_by(self.frame.arguments.iter());
+        }
+        let mut fields: Vec<_> =
+            self.option_defaults.iter().rev().map(|(name, default)| (Some(name.clone()), default.clone())).collect();
+        fields.push((Some(WORDS.option_values.into()), object(fields.clone())));
+        object(fields)
+    }
+
+    /// What a library makes of a field or a parameter that is declared with a call.
+    pub(super) fn declared_default(&mut self, call: &Call<'_>) -> Value {
+        match call.option(&WORDS.default_keys).cloned().or(call.operands().into_iter().next()) {
+            Some(Value { referent: Referent::Function(id), .. }) => {
+                self.call(id, &[], &Value::default(), Called::Directly, call.at)
+            }
+            Some(default) => default,
+            None => Value::unknown(call.at.span.end),
+        }
+    }
+}

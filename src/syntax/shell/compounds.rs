@@ -1,0 +1,101 @@
+//! The conditions and loops of sh and cmd.
+
+use super::{Arm, Command, Compound, Parser, Part, Script, Word};
+
+impl Parser<'_> {
+    /// After `if`: its first condition, and then each branch and each further condition.
+    pub(super) fn condition(&mut self) -> (Script, Compound) {
+        let mut parts = Vec::new();
+        loop {
+            let (part, closer) = self.script_until(&["fi", "then", "elif", "else"]);
+            parts.push(part);
+            if matches!(closer, "" | "fi") {
+                return (parts.remove(0), Compound::If(parts));
+            }
+        }
+    }
+
+    /// After `case`.
+    pub(super) fn case(&mut self) -> Compound {
+        let (subject, mut arms) = (self.compared_words("in"), Vec::new());
+        loop {
+            self.skip_lines();
+            if self.peek().is_none() || self.eat_closer("esac") {
+                break;
+            }
+            self.eat("(");
+            let patterns = self.compared_words(")");
+            let (body, closer) = self.script_until(&["esac", ";;&", ";;", ";&"]);
+            arms.push(Arm { patterns, body, falls_through: closer == ";&" });
+            if matches!(closer, "" | "esac") {
+                break;
+            }
+        }
+        Compound::Case { subject, arms }
+    }
+
+    /// After `for`.
+    pub(super) fn for_loop(&mut self) -> Compound {
+        let Command { mut words, body: counting, .. } = self.nested(Self::command);
+        let name = words.first().and_then(Word::bare).unwrap_or_default().into();
+        let values = (words.len() > 1).then(|| words.split_off(2));
+        let mut body = self.script("done");
+        body.pipelines.insert(0, vec![Command { body: counting, ..Command::default() }]);
+        Compound::For { name, values, body }
+    }
+
+    /// Words up to `closer` that are compared, not run, though substitutions in them do run.
+    pub(super) fn compared_words(&mut self, closer: &str) -> Vec<Word> {
+        let mut words = Vec::new();
+        loop {
+            self.skip_lines();
+            if self.peek().is_none() || self.eat_closer(closer) {
+                return words;
+            }
+            match self.peek() {
+                Some(b'(' | b')' | b'|' | b'&' | b';' | b'<' | b'>') => self.at += 1,
+                _ => words.push(self.word()),
+            }
+        }
+    }
+
+    pub(super) fn cmd_condition(&mut self, command: &mut Command) {
+        command.branches = true;
+        loop {
+            self.skip_blanks();
+            let word = self.word().bare().unwrap_or_default().to_ascii_lowercase();
+            if !matches!(word.as_str(), "not" | "/i" | "exist" | "defined" | "errorlevel") {
+                break;
+            }
+        }
+        self.skip_blanks();
+        let comparison = self.rest().get(..4).map(str::to_ascii_lowercase);
+        let length = match comparison.as_deref() {
+            Some("equ " | "neq " | "lss " | "leq " | "gtr " | "geq ") => 4,
+            _ if self.rest().starts_with("==") => 2,
+            _ => return,
+        };
+        self.at += length;
+        self.skip_blanks();
+        self.word();
+    }
+
+    /// The header of `for %%a in (…) do`. What stands there in single quotes is a command, whose output is looped over.
+    pub(super) fn cmd_loop(&mut self, command: &mut Command) {
+        let header = self.take_while(|c| !matches!(c, '(' | '\n'));
+        let Some(letter) = header.rsplit_once('%').and_then(|(_, name)| name.get(..1)).filter(|_| self.eat("(")) else {
+            return;
+        };
+        let start = self.at;
+        let values = if self.eat("'") {
+            let inside = self.at..self.at + self.take_through("')").len();
+            Part::Output(self.within(inside, |parser| parser.script("")))
+        } else {
+            Part::Text(self.take_through(")").into())
+        };
+        let values = Word { span: start..self.at, parts: vec![values], quoted: true };
+        command.assignments.push((format!("%{letter}").into(), values));
+        self.skip_blanks();
+        self.take_while(|c| c.is_ascii_alphabetic());
+    }
+}
