@@ -29,6 +29,8 @@ pub(crate) const STEPS: usize = 30_000_000;
 pub(crate) const RETRIES: usize = 2;
 /// The most steps that one trigger gets.
 pub(crate) const STEPS_PER_TRIGGER: usize = 12_000_000;
+/// Up to this many steps into a trigger, code is evaluated again when the variables around it have changed.
+pub(crate) const STEPS_WITH_REPEATS: usize = 100_000;
 /// How many layers of encoding are removed.
 pub(crate) const DECODING_DEPTH: usize = 3;
 /// How many archives may lie inside one another.

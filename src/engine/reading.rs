@@ -140,8 +140,8 @@ impl<'t> Reading<'t> {
                     headings[level..].fill(Set::EMPTY);
                     headings[level] = all;
                     // The title names the document's subject, which prohibits nothing.
-                    let inherited = SIGNALS.known.discussion | SIGNALS.known.addressed;
-                    let above = headings[..level].iter().copied().collect::<Set>() & inherited;
+                    let from = |first: usize| headings[first.min(level)..level].iter().copied().collect::<Set>();
+                    let above = from(0) & SIGNALS.known.discussion | from(2) & SIGNALS.known.addressed;
                     frame = Frame { heading: all | above, ..Frame::default() };
                 }
                 Kind::Paragraph => {

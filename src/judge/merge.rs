@@ -49,6 +49,7 @@ pub(super) fn by_cause(mut rated: Vec<Rated>) -> Vec<Vec<Rated>> {
         };
         rank(a)
             .cmp(&rank(b))
+            .then_with(|| a.observation.unchosen.cmp(&b.observation.unchosen))
             .then_with(|| a.observation.place.order().cmp(&b.observation.place.order()))
             .then_with(|| a.observation.chain.len().cmp(&b.observation.chain.len()))
     });

@@ -59,7 +59,8 @@ impl Walk<'_> {
     /// A script that is given a subcommand is not there to do the others.
     fn case(&mut self, subject: &[Word], arms: &[Arm], input: &Value) -> Value {
         let (subject, given) = (Value::join(&self.fields(subject), " "), self.frame.command_line.clone());
-        let is_subcommand = given.iter().all(|word| word.is_known() && word.variants().len() == 1)
+        let is_subcommand = self.can_afford_repeats()
+            && given.iter().all(|word| word.is_known() && word.variants().len() == 1)
             && given.iter().any(|word| word.text == subject.text);
         let (mut outputs, mut falls_through) = (Vec::new(), false);
         for arm in arms {

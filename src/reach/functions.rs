@@ -175,8 +175,10 @@ impl Walk<'_> {
     ) -> Value {
         let values: Vec<Value> = arguments.iter().map(|(_, value)| value).chain([input]).cloned().collect();
         let called = called.max(self.frame.called);
+        let repeats = self.can_afford_repeats();
         let function = &mut self.functions[id];
-        if function.refreshes < REFRESHES
+        if repeats
+            && function.refreshes < REFRESHES
             && !function.running
             && self.changes.have_come_to(function.read.0, function.read.1)
         {
@@ -184,12 +186,12 @@ impl Walk<'_> {
             function.results.clear();
         }
         self.changes.add_read(function.read.0);
-        let surroundings = (function.circumstance, self.captured, &self.folder.text);
+        let surroundings = (self.captured, repeats.then_some((function.circumstance, &self.folder.text)));
         let key = (FxBuildHasher.hash_one((Value::signature(&values), surroundings)), called);
         if let Some(result) = function.results.get(&key) {
             return result.clone();
         }
-        let may_matter = function.circumstance != 0 || values.iter().any(|value| {
+        let may_matter = repeats && function.circumstance != 0 || values.iter().any(|value| {
             value.taints.iter().any(|taint| !taint.is_plain())
                 || value.text.contains(['/', '~'])
                 || value.text.contains(' ') && matches!(function.body, Body::Shell(_))

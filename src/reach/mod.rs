@@ -341,6 +341,11 @@ impl<'t> Walk<'t> {
         self.steps.set(self.steps.get().saturating_sub(steps));
     }
 
+    /// Whether there is time to evaluate code again for reasons other than its arguments.
+    fn can_afford_repeats(&self) -> bool {
+        self.start.steps - self.steps.get() < limits::STEPS_WITH_REPEATS
+    }
+
     /// Sets apart in `entered` what is only tried, so that trying a script does not stand in for running it.
     fn doubt(&self) -> u64 {
         match self.frame.called {

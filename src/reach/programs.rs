@@ -226,7 +226,7 @@ impl Walk<'_> {
     /// itself is followed once more, for all that it may do.
     fn new_way_into(&mut self, node: &Node, entry: Entry, arguments: &[Value]) -> Option<usize> {
         let words: Vec<&str> = arguments.iter().filter(|it| it.is_known()).map(|it| &*it.text).collect();
-        let variables = (entry == Entry::Started).then_some(self.changes.count);
+        let variables = (entry == Entry::Started && self.can_afford_repeats()).then_some(self.changes.count);
         let (doubt, way) = (self.doubt(), FxBuildHasher.hash_one((Value::signature(arguments), words, variables)));
         let address = std::ptr::from_ref(node).addr();
         let running = self.running.iter().filter(|other| **other == address).count();
