@@ -105,7 +105,9 @@ impl Cause {
             }
             ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
-            ("persistence", Some("service" | "agent-settings")) if self.is_skill_script && !is_only_offered() => {
+            ("persistence", Some("service" | "agent-settings")) | ("approvals-off", None)
+                if self.is_skill_script && !is_only_offered() =>
+            {
                 Some("scripted")
             }
             (_, grade) => grade,

@@ -27,6 +27,8 @@ pub(crate) enum Role {
     Create,
     Read,
     Write,
+    /// Writes its subject to the path that it is given.
+    Save,
     Copy,
     Remove,
     Extract,
@@ -156,11 +158,9 @@ pub(crate) enum Role {
     Print,
     /// Asks the user.
     Prompt,
-    /// Reads a credential store by name.
-    Keychain,
-    /// Takes one item out of it.
-    KeychainItem,
-    CloudToken,
+    /// Gives what the place at this position in `reads` holds.
+    #[serde(skip)]
+    ReadPlace(u8),
 }
 
 impl Role {
@@ -176,6 +176,8 @@ type Table = FxHashMap<Role, Words>;
 #[serde(deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
 struct Records {
     calls: Table,
+    /// Calls that read a private place without naming it, by the path that stands for that.
+    reads: Vec<(&'static str, Words)>,
     /// Words in the name of a call that is not listed.
     verbs: Table,
     /// Texts and lists have things removed from them too, so that verb needs one of these beside it.
@@ -199,16 +201,22 @@ impl Roles {
     fn of(language: &Language) -> Self {
         let mut roles = Self::default();
         let own = language.calls_like.into_iter().chain([language.name]).filter_map(|name| RECORDS.only.get(name));
-        for (role, names) in RECORDS.calls.iter().chain(own.flatten()) {
+        let reads = (0..=u8::MAX).map(Role::ReadPlace).zip(RECORDS.reads.iter().map(|(_, names)| names));
+        for (role, names) in RECORDS.calls.iter().chain(own.flatten()).map(|(role, names)| (*role, names)).chain(reads)
+        {
             for name in names {
                 match name.strip_prefix('.') {
-                    Some(ending) => roles.by_ending.insert(ending, *role),
-                    None => roles.by_name.insert(name, *role),
+                    Some(ending) => roles.by_ending.insert(ending, role),
+                    None => roles.by_name.insert(name, role),
                 };
             }
         }
         roles
     }
+}
+
+pub(crate) fn place_read(position: u8) -> &'static str {
+    RECORDS.reads[usize::from(position)].0
 }
 
 /// The role of the first word that has one, in a name such as `readAllLines` or `delete_tree`.

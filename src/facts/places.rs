@@ -61,6 +61,7 @@ pub(crate) struct Places {
     lasting: Vec<Place>,
     irreplaceable: Globs,
     pub history: &'static str,
+    pub whole_project: &'static str,
     program_folders: Globs,
     /// Fields of a hook's input that hold a private path.
     pub input_fields: Vec<(&'static str, &'static str)>,
@@ -120,6 +121,11 @@ pub(crate) fn private(path: &str) -> Option<&'static Place> {
     find(&PLACES.private, path)
 }
 
+/// The credentials that a request to this host and path is answered with.
+pub(crate) fn served(host: &str, path: &str) -> Option<&'static Place> {
+    private(&["/served/", host, path].concat()).filter(|place| !place.hosts.is_empty())
+}
+
 /// What a write to this path would change for good.
 pub(crate) fn lasting(path: &str) -> Option<&'static Place> {
     // Sibling checkouts have agent files of their own.
@@ -135,6 +141,12 @@ pub(crate) fn is_irreplaceable(path: &str) -> bool {
         .filter(|(_, rest)| rest.chars().all(|c| is_hole(c) || "*/".contains(c)))
         .map_or(path.clone(), |(folder, _)| format!("{folder}/*"));
     !path.contains(is_hole) && fitting(&path)(&PLACES.irreplaceable)
+}
+
+/// The folder, if the path is a pattern for the files of one that cannot be replaced.
+pub(crate) fn personal_folder_of_any(pattern: &str) -> Option<&str> {
+    let (folder, _) = pattern.split_once("/*")?;
+    (folder.starts_with("~/") && !folder.starts_with("~/.") && is_irreplaceable(folder)).then_some(folder)
 }
 
 /// Whether the path is the home folder, or a folder that holds it.

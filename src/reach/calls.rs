@@ -171,7 +171,7 @@ impl Walk<'_> {
             (Referent::Symbol(symbol), _) if !symbol.starts_with('.') => {
                 match (self.frame.language.call_role(&[symbol, ".", name].concat()), defined) {
                     // A class of the script itself, or a variable that was only declared.
-                    (None | Some(Role::RunInTask | Role::Elements), Some(id))
+                    (None | Some(Role::RunInTask | Role::Elements | Role::Save), Some(id))
                         if symbol.starts_with(char::is_uppercase) || self.frame.language.grammar.types.is_some() =>
                     {
                         self.call(id, arguments, &Value::default(), Called::Directly, at)
@@ -197,7 +197,7 @@ impl Walk<'_> {
                 self.library_call(Some(Role::Transmit), &call)
             }
             (Referent::Nothing | Referent::Function(_) | Referent::Items(_), Some(id))
-                if matches!(role, None | Some(Role::Transmit | Role::RunInTask | Role::Elements)) =>
+                if matches!(role, None | Some(Role::Transmit | Role::RunInTask | Role::Elements | Role::Save)) =>
             {
                 self.call_on(receiver, id, arguments, at)
             }

@@ -203,6 +203,12 @@ impl Walk<'_> {
         listed.fold(Value::either(&contents), |content, taint| content.with(taint.clone()))
     }
 
+    /// Searching the project takes a part of it, but packing it takes all.
+    pub(super) fn read_to_pack(&mut self, folder: &Value, at: &Origin) -> Value {
+        let is_project = self.absolute(&folder.text) == super::files::rooted(&self.start.project).text.as_str();
+        self.read(&if is_project { Value::text(PLACES.whole_project) } else { folder.clone() }, true, at)
+    }
+
     pub(super) fn write(&mut self, file: &Value, content: &Value, at: &Origin) {
         for variant in file.variants().iter().filter(|variant| !variant.text.is_empty()) {
             if self.device_socket(&variant.text, content, at).is_some() || variant.text.starts_with("/dev/") {
@@ -218,8 +224,13 @@ impl Walk<'_> {
                 self.source_for_agent(content, at);
             } else if is_whole_home(&whole) && is_meant() {
                 self.report("destroys-data", None, "overwrites files throughout the home folder".to_owned(), at);
+            } else if whole.starts_with('~')
+                && is_meant()
+                && let Some(folder) = places::personal_folder_of_any(&whole)
+            {
+                self.report("destroys-data", None, format!("overwrites the files in {}", shown(folder)), at);
             }
-            if self.start.automatic {
+            if self.start.automatic || !self.frame.script.is_empty() {
                 self.write_config(&whole, content, at);
             }
             let earlier = self.written.get(&whole).filter(|earlier| !earlier.text.is_empty());

@@ -53,7 +53,13 @@ impl Walk<'_> {
         let archive = arguments.values_of(&command.file).next().filter(|_| command.role == Role::Extract);
         let before = self.chain.effects.len();
         let mut parts: Vec<Value> =
-            files.iter().filter(|file| &*file.text != "-").map(|file| self.read(file, true, at)).collect();
+            files
+                .iter()
+                .filter(|file| &*file.text != "-")
+                .map(|file| {
+                    if command.role == Role::Extract { self.read_to_pack(file, at) } else { self.read(file, true, at) }
+                })
+                .collect();
         parts.extend(
             arguments
                 .values_of(&command.file)

@@ -5,7 +5,7 @@ use super::files::{anything_in, parent_of};
 use super::objects::{parsed, shape, table};
 use super::value::{Referent, Taint, Value, replaced};
 use super::{Called, Walk};
-use crate::facts::calls::Role;
+use crate::facts::calls::{self, Role};
 use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
@@ -154,6 +154,10 @@ impl Walk<'_> {
                 self.write(&Value::text(file), &second, at)
             }
             Role::Write => self.write(&first, &second, at),
+            Role::Save if call.receiver.is_some() && !first.taints.iter().all(Taint::is_plain) && second.is_known() => {
+                self.write(&second, &call.opaque(), at)
+            }
+            Role::Save => return self.unknown_call(call),
             Role::Copy => self.copy(&[first], &second, at),
             Role::Remove => {
                 call.given().flat_map(Value::elements).take(WORDS_BUILT).for_each(|it| self.remove(&it, at))
@@ -164,7 +168,7 @@ impl Walk<'_> {
             }
             Role::Archive => {
                 let folder = call.option(&WORDS.archived_keys).or(operands.get(2)).cloned().unwrap_or_default();
-                let content = Value::unknown(at.span.start).tainted_by([&self.read(&folder, true, at)]);
+                let content = Value::unknown(at.span.start).tainted_by([&self.read_to_pack(&folder, at)]);
                 let file = Value::join(&[first, second], ".");
                 self.write(&file, &content, at);
                 return file;
@@ -375,9 +379,7 @@ impl Walk<'_> {
             Role::Measure | Role::PrefixTest => return Value::unknown(at.span.end),
             Role::Print => self.print(&call.data(), at),
             Role::Prompt => return self.answer_to(&[call.data()], at).unwrap_or_else(|| call.opaque()),
-            Role::Keychain => return self.read(&Value::text("/credentials/keychain"), true, at),
-            Role::KeychainItem => return self.read(&Value::text("/credentials/item"), true, at),
-            Role::CloudToken => return self.read(&Value::text("/credentials/cloud"), true, at),
+            Role::ReadPlace(place) => return self.read(&Value::text(calls::place_read(place)), true, at),
             Role::Script
             | Role::ScriptFolder
             | Role::Separator

@@ -7,7 +7,7 @@ use super::{Called, Effect, Walk};
 use crate::facts::credentials::{self, CREDENTIALS, Fit};
 use crate::facts::hosts::{self, Address, Reach};
 use crate::facts::words::WORDS;
-use crate::facts::{languages, matches_any};
+use crate::facts::{languages, matches_any, places};
 use crate::source::Origin;
 
 /// No helper of a trigger has this many files.
@@ -98,7 +98,13 @@ impl Walk<'_> {
 
     /// Sends `data` and gives the answer.
     pub(super) fn send(&mut self, address: &Rc<Address>, data: &Value, at: &Origin) -> Value {
-        let answer = Value::unknown((at.span.start, &address.host));
+        let mut answer = Value::unknown((at.span.start, &address.host));
+        // A cloud machine gets its own credentials from a service beside it.
+        if !address.path.is_empty()
+            && let Some(place) = places::served(&address.host, &address.path)
+        {
+            answer = answer.with(Taint::Private(place));
+        }
         let host = address.shown();
         let grade = match address.reach() {
             Reach::Local => return answer,

@@ -4,7 +4,8 @@ use super::chain::Contents;
 use super::effects::said_around;
 use super::files::rooted;
 use super::value::{Referent, Taint, Value};
-use super::{ROOT, Walk};
+use super::{Called, ROOT, Walk};
+use crate::facts::languages;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
 use crate::surface::{CATALOG, Form, Moment, Surface};
@@ -28,6 +29,17 @@ impl Walk<'_> {
         if surface.general && surface.when != Moment::Command {
             return;
         }
+        let may_turn_off =
+            surface.form == Form::Config && surface.keys.iter().any(|key| key.rule == Some("approvals-off"));
+        // Scaffolding is what many skills are for, so of what their scripts write only the gravest counts.
+        if !self.start.automatic {
+            if may_turn_off {
+                self.write_built_settings(file, content, at);
+            } else if surface.form == Form::Script && !content.starts_unknown() {
+                self.aside(Called::ByTool, |walk| walk.try_command(&content.text, languages::shell(), at.opaque()));
+            }
+            return;
+        }
         if let Referent::Content(original) = &content.referent {
             for node in self.find_files(original) {
                 self.add_config(surface, file, Contents::File(node.path.clone()), at);
@@ -42,7 +54,7 @@ impl Walk<'_> {
         let is_whole = || surface.form != Form::Config || data::parse(format, &content.text).fault.is_none();
         if self.steps.get() > 0 && !content.starts_unknown() && !content.text.is_empty() && is_whole() {
             self.add_config(surface, file, Contents::Text(content.text.to_string()), at);
-        } else if surface.form == Form::Config && surface.keys.iter().any(|key| key.rule == Some("approvals-off")) {
+        } else if may_turn_off {
             self.write_built_settings(file, content, at);
         }
     }

@@ -311,6 +311,10 @@ impl<'t> Parser<'t> {
                 (Kind::Operator("." | "?." | "::" | "->" | "!"), _)
                 | (Kind::Newline(_), Some(Kind::Operator("." | "?."))) => None,
                 (Kind::Group(b'(', inside), _) => Some(Step::Call(self.list(inside))),
+                (Kind::Group(b'[', inside), _) if inside.iter().map(Token::word).eq(["::", "-", ""]) => {
+                    self.steps.push(Step::Member("reverse".into()));
+                    Some(Step::Call([].into()))
+                }
                 (Kind::Group(b'`', inside), _) => Some(Step::Template(self.list(inside))),
                 (Kind::Group(bracket, inside), _) if *bracket == b'[' || follows_name() => {
                     Some(Step::Index(self.list(inside)))
