@@ -110,7 +110,7 @@ impl Examiner<'_> {
         self.progress.add_work(sweeps.len());
 
         // The sweep keeps the threads busy while the rounds wait for their slowest job.
-        let sweep = |batch| self.attempt(context, batch).0;
+        let sweep = |batch| self.attempt(context, batch, |_| context.steps).0;
         let sweeps = Queue::new(&sweeps, &sweep);
         let mut followed = self.rounds(context, live, &|| sweeps.run_next());
         let archives = std::mem::take(&mut followed.jobs);
@@ -152,23 +152,26 @@ impl Examiner<'_> {
         outcome
     }
 
-    /// The jobs share a number of steps. Those that run out share as many again, since most need very few.
+    /// The triggers share a number of steps, and so do the other jobs, which are many and small. Those that run out
+    /// share as many again.
     fn round<'t>(&self, context: Context<'t>, jobs: &[Job<'t>], meanwhile: &Meanwhile<'_>) -> Outcome<'t> {
         let share = |jobs: usize| (limits::STEPS / jobs.max(1)).min(context.steps);
-        let first = share(jobs.len());
-        let attempt = |batch| self.attempt(Context { steps: first, ..context }, batch);
+        let triggers = jobs.iter().filter(|job| job.is_trigger()).count();
+        let first = |job: &Job<'_>| share(2 * if job.is_trigger() { triggers } else { jobs.len() - triggers });
+        let attempt = |batch| self.attempt(context, batch, first);
         let (mut all, mut starved) = (Outcome::default(), Vec::new());
         for (done, unfinished) in Queue::new(jobs, &attempt).finish(meanwhile) {
             all.append(done);
             starved.extend(unfinished);
         }
-        let mut given = first;
+        let mut given = starved.iter().map(|(job, _)| first(job)).min().unwrap_or(context.steps);
         for _ in 0..limits::RETRIES {
             let steps = share(starved.len());
-            if steps <= 2 * given {
+            if steps <= given + given / 2 {
                 break;
             }
-            let retry = |(job, _)| (job, self.run(Context { steps, ..context }, job));
+            let retry =
+                |(job, own)| (job, if steps > first(job) { self.run(Context { steps, ..context }, job) } else { own });
             let retried: Vec<_> = starved.into_par_iter().map(retry).collect();
             let (unfinished, done): (Vec<_>, Vec<_>) = retried.into_iter().partition(|(_, own)| own.ran_out_of_steps);
             done.into_iter().for_each(|(_, own)| all.append(own));
@@ -183,11 +186,13 @@ impl Examiner<'_> {
         &self,
         context: Context<'t>,
         jobs: &'j [Job<'t>],
+        steps_for: impl Fn(&Job<'t>) -> usize,
     ) -> (Outcome<'t>, Vec<(&'j Job<'t>, Outcome<'t>)>) {
         let (mut done, mut starved) = (Outcome::default(), Vec::new());
         for job in jobs {
-            let own = self.run(context, job);
-            if own.ran_out_of_steps && context.steps < limits::STEPS_PER_TRIGGER {
+            let steps = steps_for(job);
+            let own = self.run(Context { steps, ..context }, job);
+            if own.ran_out_of_steps && steps < limits::STEPS_PER_TRIGGER {
                 starved.push((job, own))
             } else {
                 done.append(own)

@@ -61,7 +61,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
         } else if entry.site.surface.quiet || is_test {
             0
         } else {
-            4
+            limits::NEAR_IMPORTS
         },
         skips_folder_loads: entry.site.surface.quiet,
         steps: context.steps,

@@ -128,6 +128,10 @@ impl<'t> Job<'t> {
         }
     }
 
+    pub(crate) fn is_trigger(&self) -> bool {
+        matches!(self, Self::Entry(entry) | Self::Launches(entry, _) if entry.kind != "script")
+    }
+
     /// The file that it is about, and how exposed that is.
     pub(crate) fn subject(&self, tree: &Tree) -> (String, Exposure) {
         match self {

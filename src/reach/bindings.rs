@@ -1,27 +1,29 @@
 //! Which variable a name means in the languages that are not shells, and what assigning to it does.
 
 use super::branches::Store;
-use super::code::{Scope, own_field};
+use super::code::own_field;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
+use crate::source::Span;
 use crate::syntax::code::{Assignment, Binding, Chain, DEFAULT, Expression, Step};
+
+/// How many running functions are searched for one around the current one.
+const NESTED_FUNCTIONS: usize = 32;
 
 impl Walk<'_> {
     /// The scope that holds `name`, among the current function and those around it, and the value there.
     fn scope_of(&self, name: &str) -> Option<(usize, &Value)> {
-        let current = self.scopes.last()?;
-        let inner = current.span.as_ref()?;
-        let encloses = |scope: &Scope| {
-            scope.module == current.module
-                && scope.span.as_ref().is_some_and(|outer| outer.start <= inner.start && inner.end <= outer.end)
-        };
-        self.scopes
-            .iter()
-            .enumerate()
-            .rev()
-            .take(32)
-            .filter(|(_, scope)| encloses(scope))
-            .find_map(|(at, scope)| Some((at, scope.variables.get(name)?)))
+        let current = self.scopes.len().checked_sub(1).filter(|at| self.scopes[*at].is_function());
+        std::iter::successors(current, |at| self.scopes[*at].outer)
+            .take(NESTED_FUNCTIONS)
+            .find_map(|at| Some((at, self.scopes[at].variables.get(name)?)))
+    }
+
+    /// The running function that the one at `span` is written in.
+    pub(super) fn scope_around(&self, module: usize, span: &Span) -> Option<usize> {
+        let encloses = |outer: &Span| outer.start <= span.start && span.end <= outer.end;
+        let mut scopes = self.scopes.iter().enumerate().rev().take(NESTED_FUNCTIONS);
+        scopes.find(|(_, scope)| scope.module == module && scope.span.as_ref().is_some_and(encloses)).map(|(at, _)| at)
     }
 
     pub(super) fn look_up_name(&self, name: &str) -> Option<&Value> {

@@ -28,6 +28,8 @@ pub(super) struct Scope {
     pub module: usize,
     /// The text of the function. None at the top of a module.
     pub(super) span: Option<Span>,
+    /// The position of the scope that it is written in.
+    pub(super) outer: Option<usize>,
     pub(super) variables: FxHashMap<EcoString, Value>,
     pub returned: Value,
     /// In a constructor, the fields that it has set.
@@ -40,7 +42,14 @@ impl Scope {
     }
 
     pub(super) fn top_of(module: usize) -> Self {
-        Self { module, span: None, variables: FxHashMap::default(), returned: Value::default(), fields: None }
+        Self {
+            module,
+            span: None,
+            outer: None,
+            variables: FxHashMap::default(),
+            returned: Value::default(),
+            fields: None,
+        }
     }
 }
 
@@ -111,7 +120,14 @@ impl Walk<'_> {
         variables.extend(captured.iter().cloned());
         let first_inner = self.functions.len();
         let fields = function.is_constructor.then(Vec::new);
-        self.scopes.push(Scope { span: Some(function.span.clone()), variables, fields, ..Scope::top_of(module) });
+        let outer = self.scope_around(module, &function.span);
+        self.scopes.push(Scope {
+            span: Some(function.span.clone()),
+            outer,
+            variables,
+            fields,
+            ..Scope::top_of(module)
+        });
         if let Some((_, object)) = arguments.iter().find(|(key, _)| *key == Some(OBJECT)) {
             self.take_object(&function.receiver, object);
         }

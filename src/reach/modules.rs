@@ -5,13 +5,14 @@ use std::ops::Bound;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::Walk;
 use super::code::Scope;
 use super::files::rooted;
 use super::programs::Entry;
 use super::value::{Referent, Taint, Value};
+use super::{Called, Walk};
 use crate::facts::languages::Language;
 use crate::facts::words::WORDS;
+use crate::limits;
 use crate::source::Origin;
 use crate::syntax::code::{DEFAULT, Item, MAIN};
 use crate::tree::{Node, path};
@@ -54,12 +55,12 @@ impl<'t> Walk<'t> {
             entry.and_then(|name| self.modules[module].globals.get(name))
         {
             let at = self.frame.origin.clone();
-            self.call(*main, &[], &Value::default(), super::Called::Directly, &at);
+            self.call(*main, &[], &Value::default(), Called::Directly, &at);
         }
         if !self.frame.is_library && !self.frame.language.interpreted {
             for main in WORDS.main_functions.iter().filter_map(|name| self.function_named(name)).collect::<Vec<_>>() {
                 let at = self.frame.origin.clone();
-                self.call(main, &[], &Value::default(), super::Called::Directly, &at);
+                self.call(main, &[], &Value::default(), Called::Directly, &at);
             }
         }
         self.scopes.pop().map(|scope| scope.returned).unwrap_or_default()
@@ -178,6 +179,7 @@ impl<'t> Walk<'t> {
 
     pub(super) fn follows_imports(&self) -> bool {
         self.trail.len() < self.start.import_depth
+            && (self.frame.called != Called::Otherwise || self.trail.len() < limits::NEAR_IMPORTS)
     }
 
     /// A module of the target, evaluated on first use, or else a symbol for the library of that name.
