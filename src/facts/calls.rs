@@ -122,6 +122,8 @@ pub(crate) enum Role {
     Parse,
     /// Declares an option of the command line.
     Option,
+    /// The same, where its value goes to the parameter of that name.
+    ParameterOption,
     /// Gives the values of all those options.
     Options,
     /// Declares a field or a parameter, with its default.
@@ -164,6 +166,12 @@ pub(crate) enum Role {
 }
 
 impl Role {
+    /// Scripts give their own methods such names too, and then mean those.
+    pub(crate) fn has_common_name(self) -> bool {
+        use Role::{Accept, Elements, Option, Options, RunInTask, Save, Substitute, Transmit};
+        matches!(self, Transmit | RunInTask | Elements | Save | Accept | Option | Options | Substitute)
+    }
+
     pub(crate) fn starts_program(self) -> bool {
         use Role::{Become, Builder, Launch, Run, RunInTask, Spawn, SpawnInContext};
         matches!(self, Run | RunInTask | Spawn | SpawnInContext | Launch | Become | Builder)

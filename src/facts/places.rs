@@ -143,9 +143,9 @@ pub(crate) fn is_irreplaceable(path: &str) -> bool {
     !path.contains(is_hole) && fitting(&path)(&PLACES.irreplaceable)
 }
 
-/// The folder, if the path is a pattern for the files of one that cannot be replaced.
+/// The folder, if the path is a pattern for all the files of one that cannot be replaced.
 pub(crate) fn personal_folder_of_any(pattern: &str) -> Option<&str> {
-    let (folder, _) = pattern.split_once("/*")?;
+    let (folder, _) = pattern.split_once("/*").filter(|(_, rest)| rest.chars().all(|c| "*/".contains(c)))?;
     (folder.starts_with("~/") && !folder.starts_with("~/.") && is_irreplaceable(folder)).then_some(folder)
 }
 

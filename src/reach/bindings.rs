@@ -1,7 +1,7 @@
 //! Which variable a name means in the languages that are not shells, and what assigning to it does.
 
 use super::branches::Store;
-use super::code::own_field;
+use super::code::{LISTED, own_field};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::source::Span;
@@ -57,7 +57,11 @@ impl Walk<'_> {
                 [(_, each)] => Some(each),
                 parts => parts.get(position).filter(|_| parts.len() == targets.len()).map(|(_, part)| part),
             };
-            self.assign_to(target, part.unwrap_or(&value).clone(), *mode);
+            // What was put into the list later may be any of its elements.
+            let is_loose =
+                |taint: &&Taint| value.entries().iter().take(LISTED).all(|(_, it)| !it.taints.contains(taint));
+            let part = part.map(|part| value.taints.iter().filter(is_loose).cloned().fold(part.clone(), Value::with));
+            self.assign_to(target, part.unwrap_or_else(|| value.clone()), *mode);
         }
         value
     }
@@ -168,6 +172,7 @@ impl Walk<'_> {
         let Expression::Name(head) = head else { return };
         let head = self.name(head);
         if *keys.into_iter().fold(head, |owner, key| self.member(&owner, key)).taints == [Taint::Environment] {
+            self.spend(value.text.len() / 4);
             self.assign(name, value.clone(), &self.frame.origin.part(span.clone()));
         }
     }

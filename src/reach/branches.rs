@@ -68,7 +68,11 @@ impl Walk<'_> {
         let Some(now) = self.store(store).and_then(|variables| variables.get_mut(&name)) else { return };
         let later = std::mem::take(now);
         let (earlier, is_exhaustive) = before.map_or((earlier, false), |(_, assigned)| (assigned, true));
-        *now = Value::either(&if matters(&later) { [later.clone(), earlier] } else { [earlier, later.clone()] });
+        *now = match (matters(&earlier), matters(&later)) {
+            (false, _) => later.clone(),
+            (true, true) => Value::either(&[later.clone(), earlier]),
+            (true, false) => Value::either(&[earlier, later.clone()]),
+        };
         let merged = (now.clone(), if is_exhaustive { now.clone() } else { later });
         self.overwritten.merged.insert(name, merged);
     }
@@ -103,8 +107,14 @@ impl Walk<'_> {
             Store::Module(at) => self.changes.note_write(name, self.modules[at].globals.get(name), &value),
             Store::Scope(_) => {}
         }
+        // Later branches must not take it for the value from before them all.
+        let is_noted = is_in_branch && matters(&value);
         let Some(variables) = self.store(store) else { return };
-        let Some(variable) = variables.get_mut(name) else { return drop(variables.insert(name.into(), value)) };
+        let variable = match variables.get_mut(name) {
+            Some(variable) => variable,
+            None if is_noted => variables.entry(name.into()).or_default(),
+            None => return drop(variables.insert(name.into(), value)),
+        };
         let is_address = |value: &Value| value.text.starts_with("http");
         if value.says_nothing() || is_address(variable) && is_address(&value) {
             *variable = Value::either(&[value, std::mem::take(variable)]);
@@ -113,7 +123,8 @@ impl Walk<'_> {
         let value = if value.text.len() < 12 && value.is_known() { value.tainted_by([&*variable]) } else { value };
         let earlier = std::mem::replace(variable, value);
         // A value that is only added to is not lost.
-        if is_in_branch && matters(&earlier) && !variable.text.starts_with(&*earlier.text) {
+        let is_kept = matters(&earlier) && variable.text.starts_with(&*earlier.text);
+        if !is_kept && (is_noted || is_in_branch && matters(&earlier)) {
             self.overwritten.values.push((store, name.into(), earlier));
         }
     }

@@ -171,8 +171,10 @@ impl Walk<'_> {
             (Referent::Symbol(symbol), _) if !symbol.starts_with('.') => {
                 match (self.frame.language.call_role(&[symbol, ".", name].concat()), defined) {
                     // A class of the script itself, or a variable that was only declared.
-                    (None | Some(Role::RunInTask | Role::Elements | Role::Save), Some(id))
-                        if symbol.starts_with(char::is_uppercase) || self.frame.language.grammar.types.is_some() =>
+                    (role, Some(id))
+                        if role.is_none_or(|role| role != Role::Transmit && role.has_common_name())
+                            && (symbol.starts_with(char::is_uppercase)
+                                || self.frame.language.grammar.types.is_some()) =>
                     {
                         self.call(id, arguments, &Value::default(), Called::Directly, at)
                     }
@@ -197,7 +199,7 @@ impl Walk<'_> {
                 self.library_call(Some(Role::Transmit), &call)
             }
             (Referent::Nothing | Referent::Function(_) | Referent::Items(_), Some(id))
-                if matches!(role, None | Some(Role::Transmit | Role::RunInTask | Role::Elements | Role::Save)) =>
+                if role.is_none_or(Role::has_common_name) =>
             {
                 self.call_on(receiver, id, arguments, at)
             }

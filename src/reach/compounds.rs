@@ -1,17 +1,22 @@
 //! The shell's `for` and `case`, and the lines that `read` takes.
 
+use ecow::EcoString;
+
 use super::code::LISTED;
 use super::value::Value;
 use super::{Called, Walk};
 use crate::source::Origin;
-use crate::syntax::shell::{Arm, Compound, Script, Word};
+use crate::syntax::shell::{Arm, Compound, Part, Script, Word};
+
+/// More characters than this in `IFS` are taken for none.
+const SEPARATOR_BYTES: usize = 8;
 
 /// Whether a pattern of `case` may fit `word`. Only a plain one is known not to.
 fn may_fit(pattern: &Value, word: &str) -> bool {
     !pattern.is_known()
         || pattern.variants().len() > 1
-        || pattern.text.contains(['*', '?', '[', '!', '@'])
-        || pattern.text == word
+        || pattern.text.contains(['*', '?', '[', '!', '@', '+'])
+        || pattern.text.eq_ignore_ascii_case(word)
 }
 
 /// One line of the input. It is known if the input is, or where lines are paths in the home folder.
@@ -30,13 +35,19 @@ impl Walk<'_> {
     pub(super) fn compound(&mut self, compound: &Compound, input: &Value) -> Value {
         match compound {
             Compound::For { name, values, body } => {
-                let values = values.as_deref().map_or(self.frame.arguments.to_vec(), |values| self.fields(values));
-                let outputs = self.in_rounds(&Value::list(values), |walk, values| {
-                    let value = Value::either(&values.elements());
-                    walk.changes.note_write(name, None, &value);
-                    walk.variables.insert(name.clone(), value);
+                let values = match values {
+                    Some(values) => Value::list(self.fields(values)),
+                    None => self.variable("@"),
+                };
+                self.spend(values.element_count());
+                let outputs = self.in_rounds(&values, |walk, values| {
+                    walk.set_loop_variable(name, values);
                     walk.script(body, input)
                 });
+                // Any round may have been the last.
+                if outputs.len() > 1 {
+                    self.set_loop_variable(name, &values);
+                }
                 Value::join(&outputs, "\n")
             }
             Compound::If(arms) => {
@@ -47,23 +58,30 @@ impl Walk<'_> {
         }
     }
 
+    fn set_loop_variable(&mut self, name: &EcoString, values: &Value) {
+        let value = Value::either(&values.elements());
+        self.changes.note_write(name, None, &value);
+        self.variables.insert(name.clone(), value);
+    }
+
     fn arm(&mut self, body: &Script, called: Called, input: &Value) -> Value {
         let outer = self.frame.called;
         self.frame.called = outer.max(called);
         self.branches += 1;
-        let output = self.in_branch(|walk| walk.script(body, input));
+        let output = self.step(|walk| walk.in_branch(|walk| walk.script(body, input)));
         self.frame.called = outer;
         output
     }
 
     /// A script that is given a subcommand is not there to do the others.
-    fn case(&mut self, subject: &[Word], arms: &[Arm], input: &Value) -> Value {
-        let (subject, given) = (Value::join(&self.fields(subject), " "), self.frame.command_line.clone());
+    fn case(&mut self, written: &[Word], arms: &[Arm], input: &Value) -> Value {
+        let (subject, given) = (Value::join(&self.fields(written), " "), self.frame.command_line.clone());
         let is_subcommand = self.can_afford_repeats()
             && given.iter().all(|word| word.is_known() && word.variants().len() == 1)
-            && given.iter().any(|word| word.text == subject.text);
+            && given.iter().any(|word| word.text == subject.text)
+            && self.is_first_argument(written);
         let (mut outputs, mut falls_through) = (Vec::new(), false);
-        for arm in arms {
+        for arm in arms.iter().take(self.steps.get()) {
             let patterns = self.fields(&arm.patterns);
             self.spend(patterns.len() * given.len() / 4);
             let fits = |word: &Value| patterns.iter().any(|pattern| may_fit(pattern, &word.text));
@@ -74,9 +92,28 @@ impl Walk<'_> {
         any_output(outputs)
     }
 
+    /// Whether the word is `$1`, or a variable that is never set to anything else.
+    fn is_first_argument(&self, written: &[Word]) -> bool {
+        let [word] = written else { return false };
+        let mut parts = word.parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.is_empty()));
+        let (Some(Part::Variable { name, operator, .. }), None) = (parts.next(), parts.next()) else { return false };
+        let script = &self.frame.origin.source.text;
+        self.spend(script.len() / 256);
+        let is_first =
+            |value: &str| ["$1", "${1}", "${1:", "${1-"].iter().any(|it| value.trim_start_matches('"').starts_with(it));
+        let assignment = format!("{name}=");
+        let mut values = script.split(&assignment).skip(1).peekable();
+        matches!(&**operator, "" | ":-" | "-") && (name == "1" || values.peek().is_some() && values.all(is_first))
+    }
+
     /// `read` gives each name one field of a line, and the last name the rest.
     pub(super) fn read_into(&mut self, names: &[&str], line: &Value) {
-        let marks = self.variables.get("IFS").map(|marks| marks.text.clone()).filter(|marks| !marks.is_empty());
+        let marks = self
+            .variables
+            .get("IFS")
+            .map(|marks| marks.text.clone())
+            .filter(|marks| (1..=SEPARATOR_BYTES).contains(&marks.len()));
+        self.spend(names.len() * line.variants().len() * line.text.len() / 16);
         let is_mark = |c: char| marks.as_ref().map_or(c.is_whitespace(), |marks| marks.contains(c));
         for (position, name) in names.iter().enumerate().take(LISTED) {
             let field = |text: &str| text.splitn(names.len(), is_mark).nth(position).unwrap_or(text).trim().to_owned();

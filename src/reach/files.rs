@@ -179,6 +179,10 @@ impl<'t> Walk<'t> {
         let inside =
             self.candidates(&folder.text).into_iter().find(|path| path.is_empty() || !self.tree.under(path).is_empty());
         self.folder = inside.map_or_else(|| Value::text(&self.absolute(&folder.text)), |path| rooted(&path));
+        // Each look-up from here on goes through the whole of it.
+        if self.folder.text.len() > SHORT_PATH_BYTES {
+            self.folder = Value::unknown(self.folder.text.len());
+        }
     }
 
     pub(super) fn in_folder(&mut self, folder: Option<&Value>, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {

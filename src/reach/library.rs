@@ -9,13 +9,14 @@ use crate::facts::calls::{self, Role};
 use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
-use crate::syntax::code::Binding;
 use crate::syntax::data::{self, Format};
 use crate::syntax::encoding;
 
 /// How many words of a command line are kept as it is built up.
 const WORDS_BUILT: usize = 64;
 
+/// The longest text that is read as JSON.
+const PARSED_BYTES: usize = 4096;
 const WRITTEN_BYTES: usize = 400;
 
 pub(super) type Argument<'a> = (Option<&'a str>, Value);
@@ -167,7 +168,11 @@ impl Walk<'_> {
                 self.extract(&archive, operands.get(1));
             }
             Role::Archive => {
-                let folder = call.option(&WORDS.archived_keys).or(operands.get(2)).cloned().unwrap_or_default();
+                let folder = call
+                    .option(&WORDS.archived_keys)
+                    .or(operands[operands.len().min(2)..].last())
+                    .cloned()
+                    .unwrap_or_default();
                 let content = Value::unknown(at.span.start).tainted_by([&self.read_to_pack(&folder, at)]);
                 let file = Value::join(&[first, second], ".");
                 self.write(&file, &content, at);
@@ -246,11 +251,18 @@ impl Walk<'_> {
                 };
                 return match codes.text.split_whitespace().map(character).collect::<Option<String>>() {
                     Some(text) if first.variants().len() == 1 => Value { decoded: true, ..Value::text(&text) },
-                    None if role == Role::Bytes && !call.written().contains('^') => first,
+                    None if role == Role::Bytes
+                        && !(call.written().contains('^') && call.written().contains(" for ")) =>
+                    {
+                        first
+                    }
                     _ => Value { decoded: true, ..call.opaque() },
                 };
             }
-            Role::Reverse if first.is_known() && !matches!(first.referent, Referent::Items(_)) => {
+            Role::Reverse if matches!(first.referent, Referent::Items(_)) => {
+                return Value::list(first.elements().into_iter().rev()).tainted_by([&first]);
+            }
+            Role::Reverse if first.is_known() => {
                 return self.decode(&first, |text| Some(text.chars().rev().collect()));
             }
             Role::Variable if call.arguments.is_empty() => return call.opaque().with(Taint::Environment),
@@ -263,7 +275,8 @@ impl Walk<'_> {
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),
             Role::Temporary => return Value::text(&format!("/tmp/{}", Value::unknown(at.span.start).text)),
             Role::CurrentFolder => return self.folder.clone(),
-            Role::ChangeFolder if first.is_known() => self.change_folder(&first),
+            // With a block, it comes back afterwards.
+            Role::ChangeFolder if operands.len() == 1 => self.change_folder(&first),
             Role::JoinPath => {
                 let parts: Vec<Value> = operands.iter().flat_map(Value::elements).collect();
                 // A walk gives whole paths, for its folders and its names alike.
@@ -325,11 +338,13 @@ impl Walk<'_> {
             Role::Element if first.is_telling() && call.receiver.is_none() => return first,
             Role::Table => return table(call),
             Role::Shape => return shape(&operands),
-            Role::Parse if first.is_known() && first.text.starts_with(['{', '[']) => {
-                self.spend(first.text.len() / 8);
+            Role::Parse
+                if first.text.len() <= PARSED_BYTES && first.is_known() && first.text.starts_with(['{', '[']) =>
+            {
+                self.spend(8 * first.text.len());
                 return parsed(&data::parse(Format::Json, &first.text).value).tainted_by([&first]);
             }
-            Role::Option => return self.declare_option(call),
+            Role::Option | Role::ParameterOption => return self.declare_option(role, call),
             Role::Options => return self.parsed_options(call),
             Role::Default => return self.declared_default(call),
             Role::Sibling => return Value::join(&[first.map_text(parent_of), second], "/"),
@@ -365,16 +380,7 @@ impl Walk<'_> {
             Role::Push if let Some(variable) = call.variable.filter(|_| first.text.starts_with('~')) => {
                 self.bind(variable, Value::join(&operands, "/"), false)
             }
-            Role::Store if let (Some(variable), Referent::Items(_)) = (call.variable, &first.referent) => {
-                let entries = match &operands[..] {
-                    [_, key, value] => Value::items(vec![(Some(key.text.clone()), value.clone())]),
-                    _ => table(call),
-                };
-                self.add_to(variable, &call.data());
-                for (key, value) in entries.entries() {
-                    key.iter().for_each(|key| self.set_entry(variable, key, value.clone(), Binding::Update));
-                }
-            }
+            Role::Store if self.store_entries(call, &operands) => {}
             Role::Collect | Role::Push | Role::Store => return self.collect(call, &first),
             Role::Measure | Role::PrefixTest => return Value::unknown(at.span.end),
             Role::Print => self.print(&call.data(), at),

@@ -20,20 +20,19 @@ fn goes_singly(element: &Value) -> bool {
     }
 }
 
-/// The list without the elements that get a round of their own, and those.
-fn singled_out(list: &Value) -> (Option<Value>, Vec<Value>) {
-    let (mut singles, mut others) = (Vec::new(), Vec::new());
-    if list.element_count() < 2 || !list.entries().iter().any(|(_, element)| goes_singly(element)) {
-        return (Some(list.clone()), singles);
-    }
+/// A list for each element that gets a round of its own, and one for all the others where the first of those stood.
+fn rounds_over(list: &Value) -> Vec<Value> {
+    let (mut rounds, mut others, mut position) = (Vec::new(), Vec::new(), None);
     for entry in list.entries() {
-        if singles.len() < SINGLE_ROUNDS && goes_singly(&entry.1) {
-            singles.push(Value::items(vec![entry.clone()]));
+        if rounds.len() < SINGLE_ROUNDS && goes_singly(&entry.1) {
+            rounds.push(Value::items(vec![entry.clone()]));
         } else {
+            position.get_or_insert(rounds.len());
             others.push(entry.clone());
         }
     }
-    ((!others.is_empty()).then(|| Value::items(others).tainted_by([list])), singles)
+    position.into_iter().for_each(|at| rounds.insert(at, Value::items(std::mem::take(&mut others)).tainted_by([list])));
+    rounds
 }
 
 /// What the variable of a loop over `values` stands for.
@@ -54,12 +53,14 @@ fn each_of(values: &Value) -> Value {
 impl Walk<'_> {
     /// Calls `round` with a few lists that together hold the elements of `list`.
     pub(super) fn in_rounds(&mut self, list: &Value, mut round: impl FnMut(&mut Self, &Value) -> Value) -> Vec<Value> {
-        let (others, singles) = singled_out(list);
-        let mut results: Vec<Value> = others.iter().map(|others| round(self, others)).collect();
-        let outer = self.circumstance;
-        for single in singles {
-            self.circumstance = outer.rotate_left(1) ^ Value::signature(std::slice::from_ref(&single));
-            results.push(self.step(|walk| walk.in_branch(|walk| round(walk, &single))));
+        let has_singles = || list.entries().iter().take(LISTED).any(|(_, element)| goes_singly(element));
+        if list.element_count() < 2 || !self.can_afford_repeats() || !has_singles() {
+            return vec![round(self, list)];
+        }
+        let (outer, mut results) = (self.circumstance, Vec::new());
+        for part in rounds_over(list) {
+            self.circumstance = outer.rotate_left(1) ^ Value::signature(std::slice::from_ref(&part));
+            results.push(self.step(|walk| walk.in_branch(|walk| round(walk, &part))));
         }
         self.circumstance = outer;
         results
@@ -73,6 +74,10 @@ impl Walk<'_> {
             walk.block(body);
             element.as_ref().map(|element| walk.expression(element)).unwrap_or_default()
         });
+        // Any round may have been the last.
+        if elements.len() > 1 && element.is_none() {
+            self.assign_each(names, &values);
+        }
         match element {
             Some(Expression::Loop(_)) => Value::concatenated(&elements),
             Some(_) => Value::list(elements),

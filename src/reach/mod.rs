@@ -170,7 +170,7 @@ pub(crate) struct Walk<'t> {
     scopes: Vec<code::Scope>,
     /// Tells this call or round from others of the same code, where they may differ in what they do. Otherwise 0.
     circumstance: u64,
-    option_defaults: Vec<(EcoString, Value)>,
+    defaults: options::Defaults,
     /// Empty tables of variables, so that not every call has to grow one.
     spare_tables: Vec<FxHashMap<EcoString, Value>>,
 }
@@ -231,7 +231,7 @@ impl<'t> Walk<'t> {
             modules_by_path: FxHashMap::default(),
             scopes: Vec::new(),
             circumstance: 0,
-            option_defaults: Vec::new(),
+            defaults: options::Defaults::default(),
             spare_tables: Vec::new(),
         }
     }

@@ -92,9 +92,11 @@ pub(super) fn shape(names: &[Value]) -> Value {
     let name =
         |value: &Value| if let Referent::Symbol(name) = &value.referent { name.clone() } else { value.text.clone() };
     let texts: Vec<EcoString> = names.iter().flat_map(Value::elements).take(FIELDS).map(|it| name(&it)).collect();
-    let words =
-        texts.iter().flat_map(|text| text.split([' ', ','])).filter(|word| word.starts_with(char::is_lowercase));
-    Value::unknown(&texts).being(Referent::Shape(words.take(FIELDS).map(EcoString::from).collect()))
+    let words = texts
+        .iter()
+        .flat_map(|text| text.split([' ', ',']).take(2 * FIELDS))
+        .filter(|word| word.starts_with(char::is_lowercase));
+    Value::unknown(texts.len()).being(Referent::Shape(words.take(FIELDS).map(EcoString::from).collect()))
 }
 
 pub(super) fn of_shape(names: &[EcoString], arguments: &[Argument<'_>]) -> Value {
@@ -166,6 +168,23 @@ impl Walk<'_> {
         }
     }
 
+    /// `table.set(key, value)` and `table.update(other)`. Says whether that is what the call does.
+    pub(super) fn store_entries(&mut self, call: &Call<'_>, operands: &[Value]) -> bool {
+        let entries = match operands {
+            [_, key, value] => Value::items(vec![(Some(key.text.clone()), value.clone())]),
+            _ => table(call),
+        };
+        let is_table = call.receiver.is_some_and(|table| matches!(table.referent, Referent::Items(_)));
+        let Some(variable) = call.variable.filter(|_| is_table && entries.keys().next().is_some()) else {
+            return false;
+        };
+        self.add_to(variable, &call.data());
+        for (key, value) in entries.entries() {
+            key.iter().for_each(|key| self.set_entry(variable, key, value.clone(), Binding::Update));
+        }
+        true
+    }
+
     /// `table.key = value` and `table["key"] = value`.
     pub(super) fn set_entry(&mut self, variable: &str, key: &EcoString, value: Value, mode: Binding) {
         let Some(table) = self.look_up_name(variable).filter(|it| it.entries().len() < LISTED) else { return };
@@ -185,6 +204,7 @@ impl Walk<'_> {
             _ if self.overwritten.is_in_branch() => Value::either(&[value, earlier]),
             _ => value,
         };
+        self.spend(table.entries().len());
         let others = table.entries().iter().filter(|(other, _)| other.as_ref() != Some(key)).cloned();
         let table = table.clone().holding(others.chain([(Some(key.clone()), value)]).collect(), kind);
         self.bind(variable, table, false);

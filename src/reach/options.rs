@@ -1,15 +1,26 @@
 //! The options that a program declares for its command line. What they are when none is given counts as their value.
 
+use std::collections::BTreeMap;
+
 use ecow::EcoString;
 
 use super::library::Call;
 use super::objects::object;
-use super::value::{Referent, Value};
+use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
+use crate::facts::calls::Role;
 use crate::facts::words::WORDS;
 
-/// How many defaults are kept for one trigger.
-const DEFAULTS: usize = 16;
+/// How many defaults are kept for one trigger, and as many again of those that may matter.
+const DEFAULTS: usize = 32;
+const FLAG_BYTES: usize = 100;
+
+/// By the names that their values arrive under.
+#[derive(Default)]
+pub(super) struct Defaults {
+    fields: BTreeMap<EcoString, Value>,
+    parameters: BTreeMap<EcoString, Value>,
+}
 
 /// `--base-url <url>` as Python and JavaScript name its variable.
 fn spellings(flags: &str) -> [EcoString; 2] {
@@ -35,41 +46,55 @@ impl Call<'_> {
 
 impl Walk<'_> {
     /// Gives a stand-in for the parser, on which more options may be declared.
-    pub(super) fn declare_option(&mut self, call: &Call<'_>) -> Value {
+    pub(super) fn declare_option(&mut self, role: Role, call: &Call<'_>) -> Value {
         let listed: Vec<&Value> = call.arguments.iter().filter(|(key, _)| key.is_none()).map(|(_, it)| it).collect();
         // Where its flags share one text, a description and the default follow that.
         let last = listed.last().filter(|_| listed.len() > 2 && listed[0].text.contains(' '));
         let flags = listed.iter().find(|flags| flags.text.contains("--")).or(listed.first()).copied();
+        let is_given = |word: &Value| {
+            let flag = word.text.split('=').next().unwrap_or_default();
+            flag.starts_with('-')
+                && listed.iter().take(2).any(|flags| flags.text.split([' ', ',']).any(|own| own == flag))
+        };
         if let Some(default) = call.option(&WORDS.default_keys).or(last.copied())
             && let Some(name) = call.option(&WORDS.option_name_keys).or(flags)
+            && !self.frame.command_line.iter().take(DEFAULTS).any(is_given)
         {
-            self.keep_default(&name.text, default);
+            self.keep_default(&name.text, default, role);
         }
         self.symbol(WORDS.option_parser)
     }
 
-    fn keep_default(&mut self, flags: &str, default: &Value) {
-        if default.is_telling() && self.option_defaults.len() < 2 * DEFAULTS {
-            self.option_defaults.extend(spellings(flags).map(|name| (name, default.clone())));
+    /// Subcommands may each have an option of one name.
+    fn keep_default(&mut self, flags: &str, default: &Value, role: Role) {
+        let defaults =
+            if role == Role::ParameterOption { &mut self.defaults.parameters } else { &mut self.defaults.fields };
+        for name in spellings(&flags[..flags.floor_char_boundary(FLAG_BYTES)]) {
+            if defaults.len() < 2 * DEFAULTS || default.is_telling() && defaults.len() < 4 * DEFAULTS {
+                let kept = defaults.entry(name).or_default();
+                *kept = Value::either(&[default.clone(), std::mem::take(kept)]);
+            }
         }
     }
 
-    pub(super) fn default_of(&self, name: &str) -> Option<&Value> {
-        self.option_defaults.iter().rfind(|(known, _)| known == name).map(|(_, default)| default)
+    pub(super) fn default_of(&self, parameter: &str) -> Option<&Value> {
+        self.defaults.parameters.get(parameter).filter(|default| default.is_telling())
     }
 
     /// The call may declare the options too, in one table.
     pub(super) fn parsed_options(&mut self, call: &Call<'_>) -> Value {
         for (name, option) in call.option(&WORDS.option_tables).map_or(&[][..], Value::entries) {
             if let (Some(name), Some(default)) = (name, WORDS.default_keys.iter().find_map(|key| option.field(key))) {
-                self.keep_default(name, default);
+                self.keep_default(name, default, Role::Option);
             }
         }
-        if self.option_defaults.is_empty() {
-            return call.opaque().tainted_by(self.frame.arguments.iter());
+        let telling =
+            self.defaults.fields.iter().filter(|(_, default)| default.variants().iter().any(Value::is_telling));
+        let mut fields: Vec<_> = telling.map(|(name, default)| (Some(name.clone()), default.clone())).collect();
+        let given = call.opaque().tainted_by(self.frame.arguments.iter());
+        if fields.is_empty() || !given.taints.iter().all(Taint::is_plain) {
+            return given;
         }
-        let mut fields: Vec<_> =
-            self.option_defaults.iter().rev().map(|(name, default)| (Some(name.clone()), default.clone())).collect();
         fields.push((Some(WORDS.option_values.into()), object(fields.clone())));
         object(fields)
     }

@@ -155,7 +155,9 @@ impl Walk<'_> {
             return call.opaque();
         }
         let peer = Rc::new(Address::parse(""));
-        self.socket = Some((Rc::clone(&peer), call.at.source.path.clone()));
+        if WORDS.stream_joins.iter().any(|word| said.contains(word)) {
+            self.socket = Some((Rc::clone(&peer), call.at.source.path.clone()));
+        }
         call.opaque().with(Taint::Socket(peer))
     }
 

@@ -233,7 +233,10 @@ impl Walk<'_> {
         let ways = self.ways_in.entry((address, doubt)).or_default();
         let earlier = ways.len().max(running * FRESH_WAYS);
         // Plain arguments must not use up the room that others need.
-        let has_room = if arguments.iter().any(|it| it.leads_out() || !it.taints.iter().all(super::Taint::is_plain)) {
+        let has_room = if arguments
+            .iter()
+            .any(|it| it.text.contains(['~', '/', '.', ' ']) || !it.taints.iter().all(super::Taint::is_plain))
+        {
             earlier < 2 * WAYS && running < 3
         } else {
             earlier < WAYS && running < 2

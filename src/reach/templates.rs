@@ -27,7 +27,9 @@ impl Walk<'_> {
             let name_length = slot[1..].find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or_default();
             let (length, filling) = match (slot.as_bytes(), &slot[1..=name_length]) {
                 ([b'%', b'%', ..], _) => (2, None),
-                ([b'%', b's' | b'v' | b'd' | b'q', ..] | [b'{', b'}', ..], _) => (2, unused.next()),
+                ([b'%', b's' | b'v' | b'd' | b'q' | b'r' | b'i' | b'f' | b'x', ..] | [b'{', b'}', ..], _) => {
+                    (2, unused.next())
+                }
                 ([b'$', ..], name) => (name_length + 1, call.option(&[name])),
                 ([b'{', ..], name) if slot[1 + name_length..].starts_with('}') => {
                     let named = call.arguments.iter().find(|(key, _)| *key == Some(name)).map(|(_, value)| value);

@@ -331,9 +331,7 @@ impl Value {
         let mut hasher = rustc_hash::FxHasher::default();
         for value in values {
             let start = &value.text[..value.text.floor_char_boundary(SIGNED_BYTES)];
-            if start.len() < 12 || start.bytes().any(|byte| matches!(byte, b'/' | b'.' | b'~' | b' ' | b'_' | b'-')) {
-                known_parts(start).for_each(|part| hasher.write(part.as_bytes()));
-            }
+            known_parts(start).for_each(|part| hasher.write(part.as_bytes()));
             value.taints.hash(&mut hasher);
             match &value.referent {
                 Referent::Function(id) => id.hash(&mut hasher),

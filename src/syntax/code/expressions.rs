@@ -210,11 +210,9 @@ impl<'t> Parser<'t> {
                     1
                 }
                 // `"%s" % value` is a call of the text's method for that.
-                Kind::Operator("%")
-                    if self.parts.len() > first
-                        && tokens.len() > 1
-                        && let Some(head) = self.parts.pop_if(|last| matches!(last, Expression::Text(_))) =>
-                {
+                Kind::Operator("%") if tokens.len() > 1 && matches!(self.parts[first..], [.., Expression::Text(_)]) => {
+                    let texts = self.parts[first..].iter().rev().take_while(|part| matches!(part, Expression::Text(_)));
+                    let head = self.combined(self.parts.len() - texts.count(), Expression::Joined);
                     let (values, length) = self.chain(&tokens[1..]);
                     let values = if let Expression::Items(values) = values { values } else { [unnamed(values)].into() };
                     let steps = [Step::Member("%".into()), Step::Call(values)].into();

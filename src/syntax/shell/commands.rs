@@ -21,8 +21,7 @@ impl Parser<'_> {
                 if let Some(closer) = closers.iter().find(|closer| parser.eat_closer(closer)) {
                     return (script, *closer);
                 }
-                // A backtick closes its substitution even if a keyword inside was left open.
-                if parser.peek().is_none() || parser.in_backticks && parser.peek() == Some(b'`') {
+                if parser.is_at_end() {
                     return (script, "");
                 }
                 let start = parser.at;

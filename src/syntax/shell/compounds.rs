@@ -20,7 +20,7 @@ impl Parser<'_> {
         let (subject, mut arms) = (self.compared_words("in"), Vec::new());
         loop {
             self.skip_lines();
-            if self.peek().is_none() || self.eat_closer("esac") {
+            if self.is_at_end() || self.eat_closer("esac") {
                 break;
             }
             self.eat("(");
@@ -49,7 +49,7 @@ impl Parser<'_> {
         let mut words = Vec::new();
         loop {
             self.skip_lines();
-            if self.peek().is_none() || self.eat_closer(closer) {
+            if self.is_at_end() || self.eat_closer(closer) {
                 return words;
             }
             match self.peek() {

@@ -190,6 +190,11 @@ impl<'t> Parser<'t> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    /// A backtick closes its substitution even if a keyword inside was left open.
+    fn is_at_end(&self) -> bool {
+        self.peek().is_none_or(|next| self.in_backticks && next == b'`')
+    }
+
     fn eat(&mut self, expected: &str) -> bool {
         let found = self.rest().starts_with(expected);
         self.at += if found { expected.len() } else { 0 };
