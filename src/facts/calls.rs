@@ -118,7 +118,7 @@ pub(crate) enum Role {
     Table,
     /// Makes a class out of the names of its fields.
     Shape,
-    /// Reads JSON.
+    /// Parses config.
     Parse,
     /// Declares an option of the command line.
     Option,

@@ -54,6 +54,8 @@ pub(crate) struct Command {
     pub ignored: Words,
     /// Flags with which a reader only says whether, or how often, something is there.
     pub silent: Words,
+    /// Flags that name a file of further options, each on a line without its dashes.
+    pub options_file: Words,
     /// Flags with which a copy of a folder deletes whatever else its destination holds.
     pub clears: Words,
     /// Flags with which a reader changes its files, and shows nothing.
@@ -261,6 +263,7 @@ impl Command {
             &self.folder,
             &self.pattern,
             &self.task_flags,
+            &self.options_file,
             &self.ignored,
         ]
         .iter()

@@ -21,6 +21,9 @@ pub(crate) struct Language {
     /// The command that a script of it starts when it asks for its own interpreter.
     #[serde(default)]
     pub interpreter: &'static str,
+    /// How many entries come before the first argument in the list of them.
+    #[serde(default)]
+    pub leading_arguments: usize,
     /// Set for the shells, which have a parser of their own.
     pub dialect: Option<Dialect>,
     /// Its shell commands stand behind a Dockerfile's instructions.

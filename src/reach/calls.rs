@@ -25,7 +25,7 @@ impl Walk<'_> {
             Some(Role::Script) => rooted(&self.frame.script),
             Some(Role::ScriptFolder) => rooted(&self.frame.script).map_text(parent_of),
             Some(Role::Interpreter) => Value::text(self.frame.language.interpreter),
-            Some(Role::Arguments) => Value::unknown(name).tainted_by(self.frame.arguments.iter()),
+            Some(Role::Arguments) => self.program_arguments(),
             _ if name.ends_with(".stdin") => Value::unknown(name).tainted_by(self.variables.get(INPUT)),
             _ => Value::unknown(name).being(Referent::Symbol(name[..name.floor_char_boundary(100)].into())),
         }

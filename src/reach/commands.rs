@@ -163,7 +163,10 @@ impl Walk<'_> {
                     self.activate(&content, at);
                 }
             }
-            Role::Http => return self.http(command, &arguments, input, at),
+            Role::Http => {
+                self.add_stored_options(command, &mut arguments, input, at);
+                return self.http(command, &arguments, input, at);
+            }
             Role::Socket => return self.socket_command(command, &arguments, input, at),
             Role::Dns => return self.look_up(operands, at),
             Role::Remote => return self.remote(command, &arguments, input, at),

@@ -3,6 +3,7 @@
 use super::Walk;
 use super::arguments::Arguments;
 use super::objects::any_telling_entry;
+use super::templates::filled;
 use super::value::{Referent, Taint, Value};
 use crate::facts::commands::{Command, Role};
 use crate::facts::credentials::CREDENTIALS;
@@ -11,16 +12,18 @@ use crate::facts::places::{self, PLACES};
 use crate::source::Origin;
 use crate::syntax::encoding;
 
+const PRINTED_ROUNDS: usize = 32;
+
 /// What `echo` or `printf` prints.
 pub(super) fn formatted(operands: &[Value]) -> Value {
     match operands {
         [format, value] if matches!(&*format.text, "%s" | "%s\\n" | "%b") => value.clone(),
-        [format, values @ ..] if format.text.contains("%s") => {
-            let mut values = values.iter();
-            let pieces = format.text.split("%s").flat_map(|piece| {
-                [Value::text(&encoding::unescape(piece)), values.next().cloned().unwrap_or_default()]
-            });
-            Value::join(&pieces.collect::<Vec<_>>(), "").tainted_by(operands)
+        [format, values @ ..] if !values.is_empty() && format.text.contains("%s") => {
+            // The format is used again for as long as values are left.
+            let format = format.map_text(|text| encoding::unescape(text).into_owned());
+            let rounds = values.chunks(format.text.matches('%').count().max(1)).take(PRINTED_ROUNDS);
+            let lines: Vec<Value> = rounds.map(|values| filled(&format, '%', values, |_| None)).collect();
+            Value::join(&lines, "").tainted_by(operands)
         }
         [only] if only.text.contains('\\') => {
             let is_encoded = only.text.matches("\\x").count() >= 8;

@@ -1,30 +1,22 @@
 //! Functions of any language. Each is evaluated where it is called, with the arguments of that call.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use ecow::EcoString;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use super::changes::Names;
 use super::objects::made_by;
+use super::results::Results;
 use super::value::{Referent, Value};
 use super::{Called, Frame, Walk};
 use crate::engine::gate;
 use crate::source::{Origin, Span};
 use crate::syntax::{code, shell};
 
-/// With how many different plain arguments a function is evaluated, and with how many in all.
-const PLAIN_CALLS: usize = 3;
-const CALLS: usize = 24;
-/// One that starts programs is evaluated for any arguments until it has taken this many steps, as a wrapper never does.
-const WRAPPER_STEPS: usize = 20_000;
 /// How many other definitions of a name are looked at.
 const RIVALS: usize = 16;
-/// How often its results are forgotten because a variable that it reads has changed.
-const REFRESHES: usize = 4;
 const CAPTURED_VARIABLES: usize = 16;
 
 #[derive(Clone)]
@@ -35,19 +27,11 @@ pub(super) enum Body {
 }
 
 pub(super) struct Function {
-    body: Body,
+    pub body: Body,
     frame: Frame,
-    results: FxHashMap<(u64, Called), Value>,
-    /// The outer variables that those depend on, and the count of changes when the last call ended.
-    read: (Names, usize),
-    refreshes: usize,
-    running: bool,
-    /// What its calls have taken that started a program.
-    steps_with_programs: usize,
+    pub results: Results,
     /// The variables that matter of the function around it, which has returned.
     captured: Rc<[(EcoString, Value)]>,
-    /// That in which it was last defined. The same arguments may do something else in another.
-    circumstance: u64,
     /// An earlier definition of its name, which may be the one that is meant: in another branch, or another class.
     rival: Option<usize>,
 }
@@ -64,13 +48,8 @@ impl Walk<'_> {
             self.functions.push(Function {
                 body,
                 frame: self.frame.clone(),
-                results: FxHashMap::default(),
-                read: (0, 0),
-                refreshes: 0,
-                running: false,
-                steps_with_programs: 0,
+                results: Results::default(),
                 captured: Rc::default(),
-                circumstance: 0,
                 rival: if is_shell {
                     self.shell_functions.get(name).filter(|_| self.overwritten.is_in_branch())
                 } else {
@@ -79,7 +58,7 @@ impl Walk<'_> {
                 .copied(),
             });
         }
-        self.functions[id].circumstance = self.circumstance;
+        self.functions[id].results.circumstance = self.circumstance;
         if !name.is_empty() {
             if is_shell { &mut self.shell_functions } else { &mut self.functions_by_name }.insert(name.into(), id);
         }
@@ -122,7 +101,7 @@ impl Walk<'_> {
                 && (function.results.is_empty() || Some(id) == returned)
             {
                 function.captured = Rc::clone(&kept);
-                function.results.clear();
+                function.results.forget();
             }
         }
         self.spend(self.functions.len() - first);
@@ -175,70 +154,37 @@ impl Walk<'_> {
     ) -> Value {
         let values: Vec<Value> = arguments.iter().map(|(_, value)| value).chain([input]).cloned().collect();
         let called = called.max(self.frame.called);
-        let repeats = self.can_afford_repeats();
-        let function = &mut self.functions[id];
-        if repeats
-            && function.refreshes < REFRESHES
-            && !function.running
-            && self.changes.have_come_to(function.read.0, function.read.1)
-        {
-            function.refreshes += 1;
-            function.results.clear();
-        }
-        self.changes.add_read(function.read.0);
-        let surroundings = (self.captured, repeats.then_some((function.circumstance, &self.folder.text)));
-        let key = (FxBuildHasher.hash_one((Value::signature(&values), surroundings)), called);
-        if let Some(result) = function.results.get(&key) {
-            return result.clone();
-        }
-        let may_matter = repeats && function.circumstance != 0 || values.iter().any(|value| {
-            value.taints.iter().any(|taint| !taint.is_plain())
-                || value.text.contains(['/', '~'])
-                || value.text.contains(' ') && matches!(function.body, Body::Shell(_))
-                || matches!(&value.referent, Referent::Object(fields) if fields.iter().any(|(_, it)| it.is_telling()))
-        });
-        let calls = || function.results.keys().filter(|(_, earlier)| *earlier <= called).count();
-        let is_wrapper = (1..WRAPPER_STEPS).contains(&function.steps_with_programs);
-        if function.running || !is_wrapper && calls() >= if may_matter { CALLS } else { PLAIN_CALLS } {
-            return Value::unknown(id).tainted_by(&values);
-        }
-        function.running = true;
-        let frame = Frame {
-            called,
-            program: self.frame.program.clone(),
-            command_line: self.frame.command_line.clone(),
-            concealment: function.frame.concealment.or(self.frame.concealment),
-            ..function.frame.clone()
-        };
-        let (body, captured) = (function.body.clone(), Rc::clone(&function.captured));
-        let label = (frame.script != self.frame.script && self.trail.len() < 16)
-            .then(|| ["calls a function in ", &frame.script].concat());
-        let evaluate = |walk: &mut Self| match &body {
-            Body::Shell(script) => walk
-                .in_frame(Frame { arguments: values[..arguments.len()].into(), ..frame }, |walk| {
-                    walk.script(script, input)
-                }),
-            Body::Code(function, module) => {
-                let result = walk.in_frame(frame, |walk| walk.function_body(function, *module, &captured, arguments));
-                if function.is_constructor { made_by(result, id) } else { result }
-            }
-        };
-        let (locals, steps, programs) = (self.overwritten.locals.len(), self.steps.get(), self.programs_started);
-        let outer = std::mem::replace(&mut self.circumstance, if may_matter || is_wrapper { key.0 } else { 0 });
-        let read_outside = self.changes.take_read();
-        let result = match label {
-            Some(label) => self.via(at, label, evaluate),
-            None => evaluate(self),
-        };
-        self.circumstance = outer;
-        self.end_locals(locals);
-        let function = &mut self.functions[id];
-        function.steps_with_programs += if self.programs_started > programs { steps - self.steps.get() } else { 0 };
-        function.read = (function.read.0 | self.changes.take_read(), self.changes.count);
-        self.changes.add_read(read_outside | function.read.0);
-        function.running = false;
-        function.results.insert(key, result.clone());
-        result
+        self.once_for(id, &values, called, |walk| {
+            let function = &walk.functions[id];
+            let frame = Frame {
+                called,
+                program: walk.frame.program.clone(),
+                command_line: walk.frame.command_line.clone(),
+                concealment: function.frame.concealment.or(walk.frame.concealment),
+                ..function.frame.clone()
+            };
+            let (body, captured) = (function.body.clone(), Rc::clone(&function.captured));
+            let label = (frame.script != walk.frame.script && walk.trail.len() < 16)
+                .then(|| ["calls a function in ", &frame.script].concat());
+            let evaluate = |walk: &mut Self| match &body {
+                Body::Shell(script) => walk
+                    .in_frame(Frame { arguments: values[..arguments.len()].into(), ..frame }, |walk| {
+                        walk.script(script, input)
+                    }),
+                Body::Code(function, module) => {
+                    let result =
+                        walk.in_frame(frame, |walk| walk.function_body(function, *module, &captured, arguments));
+                    if function.is_constructor { made_by(result, id) } else { result }
+                }
+            };
+            let locals = walk.overwritten.locals.len();
+            let result = match label {
+                Some(label) => walk.via(at, label, evaluate),
+                None => evaluate(walk),
+            };
+            walk.end_locals(locals);
+            result
+        })
     }
 
     /// Functions that nothing was seen to call may still be called in a way that cannot be seen.

@@ -1,22 +1,18 @@
-//! What a call into a library does. `rules/facts/calls.toml` gives each name its role.
+//! What a call into a library does to the machine or to the evaluation. `rules/facts/calls.toml` gives each name its role.
 
 use super::calls::INPUT;
-use super::files::{anything_in, parent_of};
-use super::objects::{parsed, shape, table};
-use super::value::{Referent, Taint, Value, replaced};
+use super::derived::derived;
+use super::templates::filled;
+use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::{self, Role};
-use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
-use crate::syntax::data::{self, Format};
 use crate::syntax::encoding;
 
 /// How many words of a command line are kept as it is built up.
-const WORDS_BUILT: usize = 64;
+pub(super) const WORDS_BUILT: usize = 64;
 
-/// The longest text that is read as JSON.
-const PARSED_BYTES: usize = 4096;
 const WRITTEN_BYTES: usize = 400;
 
 pub(super) type Argument<'a> = (Option<&'a str>, Value);
@@ -242,136 +238,37 @@ impl Walk<'_> {
                 return self.decode(&second, encoding::decode);
             }
             Role::Decode | Role::DecodeAs => return self.decode(&first, encoding::decode),
-            Role::Characters | Role::Bytes => {
-                let codes = Value::join(&operands, " ");
-                let character = |code: &str| {
-                    char::from_u32(
-                        code.strip_prefix("0x").map_or(code.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())?,
-                    )
-                };
-                return match codes.text.split_whitespace().map(character).collect::<Option<String>>() {
-                    Some(text) if first.variants().len() == 1 => Value { decoded: true, ..Value::text(&text) },
-                    None if role == Role::Bytes
-                        && !(call.written().contains('^') && call.written().contains(" for ")) =>
-                    {
-                        first
-                    }
-                    _ => Value { decoded: true, ..call.opaque() },
-                };
-            }
-            Role::Reverse if matches!(first.referent, Referent::Items(_)) => {
-                return Value::list(first.elements().into_iter().rev()).tainted_by([&first]);
-            }
-            Role::Reverse if first.is_known() => {
+            Role::Reverse if first.is_known() && !matches!(first.referent, Referent::Items(_)) => {
                 return self.decode(&first, |text| Some(text.chars().rev().collect()));
             }
             Role::Variable if call.arguments.is_empty() => return call.opaque().with(Taint::Environment),
             Role::Variable => {
                 return Value::either(&[self.pick(&Value::default().with(Taint::Environment), &first), second]);
             }
-            Role::Environment => return call.opaque().with(Taint::Environment),
-            Role::Home | Role::HomeFolder => return Value::text("~"),
-            Role::SpecialFolder => return places::special(&first.text).map_or_else(|| call.opaque(), Value::text),
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),
-            Role::Temporary => return Value::text(&format!("/tmp/{}", Value::unknown(at.span.start).text)),
             Role::CurrentFolder => return self.folder.clone(),
             // With a block, it comes back afterwards.
             Role::ChangeFolder if operands.len() == 1 => self.change_folder(&first),
-            Role::JoinPath => {
-                let parts: Vec<Value> = operands.iter().flat_map(Value::elements).collect();
-                // A walk gives whole paths, for its folders and its names alike.
-                let start = parts.iter().rposition(|part| part.text.starts_with("~/")).unwrap_or(0);
-                return Value::join(&parts[start..], "/").tainted_by(&parts);
-            }
             Role::Expand => return self.fill_in(&first.text).tainted_by([&first]),
-            Role::SitePackages => return Value::text("~/.local/lib/python/site-packages"),
             Role::Schedule => drop(self.invoke(&[Value::text("crontab"), Value::text("-")], &Value::default(), at)),
-            Role::Names => return Value::list([Value::text("*").tainted_by([&first])]),
-            Role::List => {
-                let folder = call.arguments.iter().find_map(|(_, options)| options.field("cwd"));
-                let parts = folder.map_or_else(
-                    || operands[..operands.len().min(2)].to_vec(),
-                    |folder| vec![folder.clone(), first.any_element()],
-                );
-                return Value::list([Value::join(&parts, "/")]);
-            }
-            Role::ListOf => return Value::list(operands.iter().flat_map(Value::elements).take(WORDS_BUILT)),
-            Role::Elements => {
-                let list = operands.iter().find(|operand| operand.element_count() > 0);
-                return list.map_or_else(|| call.opaque(), |list| list.clone().tainted_by(&operands));
-            }
-            Role::Walk => return Value::list([anything_in(first)]),
-            Role::Parent => return first.map_text(parent_of),
-            Role::JoinText => {
-                let (list, separator) = if matches!(second.referent, Referent::Items(_)) || second.decoded {
-                    (second, first)
-                } else {
-                    (first, second)
-                };
-                return Value::join(&list.elements(), if separator.is_known() { &separator.text } else { "" })
-                    .tainted_by([&list, &separator]);
-            }
-            Role::Split if &*second.text == "=" && !first.taints.is_empty() => {
-                return call.opaque().being(Referent::Setting);
-            }
-            Role::Split
-                if first.is_known()
-                    && first.variants().len() == 1
-                    && second.text.trim_matches(' ').is_empty()
-                    && first.text.contains(' ') =>
-            {
-                return Value::list(first.text.split_whitespace().take(WORDS_BUILT).map(Value::text))
-                    .tainted_by([&first]);
-            }
-            Role::Split => return call.opaque(),
-            Role::Slice
-                if first.element_count() > 0
-                    && let Ok(start) = second.text.parse() =>
-            {
-                return Value::list(first.elements().into_iter().skip(start)).tainted_by([&first]);
-            }
-            // The sign of a position is not kept, and from the end it is mostly the last.
-            Role::Element if let (Some((_, last)), "1") = (first.entries().last(), &*second.text) => {
-                return last.clone();
-            }
-            Role::Element if first.element_count() > 0 => return first.any_element(),
-            Role::Element if first.is_telling() && call.receiver.is_none() => return first,
-            Role::Table => return table(call),
-            Role::Shape => return shape(&operands),
-            Role::Parse
-                if first.text.len() <= PARSED_BYTES && first.is_known() && first.text.starts_with(['{', '[']) =>
-            {
-                self.spend(8 * first.text.len());
-                return parsed(&data::parse(Format::Json, &first.text).value).tainted_by([&first]);
-            }
+            Role::Parse if let Some(config) = self.parsed_config(&first) => return config,
             Role::Option | Role::ParameterOption => return self.declare_option(role, call),
             Role::Options => return self.parsed_options(call),
             Role::Default => return self.declared_default(call),
-            Role::Sibling => return Value::join(&[first.map_text(parent_of), second], "/"),
             Role::Format | Role::Printf | Role::Substitute => {
-                return self.format(role, call, &first, operands.get(1..).unwrap_or_default());
-            }
-            Role::Replace => {
-                let is_short = |to: &&Value| to.text.len() <= second.text.len() + 8 || second.text.starts_with('{');
-                let to = operands.get(2).filter(is_short).filter(|_| second.is_known() && !second.text.is_empty());
-                let change = |text: &str| to.map_or_else(|| text.into(), |to| replaced(text, &second.text, &to.text));
-                return first.map_text(change).tainted_by(call.values());
-            }
-            // `new URL("./x", base)`, and `Request(url, data)`.
-            Role::Same if second.text.starts_with(super::ROOT) && first.text.starts_with('.') => {
-                return Value::join(&[second.map_text(parent_of), first], "/");
-            }
-            Role::Same
-                if second.text.starts_with("http") && !first.text.starts_with("http") && call.receiver.is_none() =>
-            {
-                return Value::join(&[second, first], "/");
+                let mark = match role {
+                    Role::Printf => '%',
+                    Role::Substitute => '$',
+                    _ => '{',
+                };
+                self.spend(first.variants().len() * first.text.len() / 8);
+                let named = |name: &str| call.option(&[name]).or_else(|| self.look_up_name(name));
+                return filled(&first, mark, operands.get(1..).unwrap_or_default(), named).tainted_by(call.values());
             }
             // `String(contentsOf: file)`
             Role::Same if operands.is_empty() && self.frame.language.grammar.types.is_some() => {
                 return first.tainted_by([&self.unknown_call(call)]);
             }
-            Role::Same => return first.tainted_by(call.values()),
-            Role::Serialize => return Value { referent: Referent::Nothing, ..first },
             Role::Pick if matches!(first.referent, Referent::Symbol(_)) => return self.member(&first, &second.text),
             Role::Pick if operands.len() > 1 => {
                 return Value::either(&[self.pick(&first, &second), operands.get(2).cloned().unwrap_or_default()]);
@@ -382,29 +279,10 @@ impl Walk<'_> {
             }
             Role::Store if self.store_entries(call, &operands) => {}
             Role::Collect | Role::Push | Role::Store => return self.collect(call, &first),
-            Role::Measure | Role::PrefixTest => return Value::unknown(at.span.end),
             Role::Print => self.print(&call.data(), at),
             Role::Prompt => return self.answer_to(&[call.data()], at).unwrap_or_else(|| call.opaque()),
             Role::ReadPlace(place) => return self.read(&Value::text(calls::place_read(place)), true, at),
-            Role::Script
-            | Role::ScriptFolder
-            | Role::Separator
-            | Role::TemporaryName
-            | Role::Slice
-            | Role::Element
-            | Role::Interpreter
-            | Role::Arguments
-            | Role::Reverse
-            | Role::Parse
-            | Role::ChangeFolder
-            | Role::Pack
-            | Role::ProgramField
-            | Role::AddressField
-            | Role::ArgumentsField
-            | Role::Pick
-            | Role::Map => {
-                return call.opaque();
-            }
+            _ => return derived(role, call, &operands, first, second),
         }
         Value::unknown(at.span.end)
     }

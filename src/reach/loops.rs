@@ -57,13 +57,11 @@ impl Walk<'_> {
         if list.element_count() < 2 || !self.can_afford_repeats() || !has_singles() {
             return vec![round(self, list)];
         }
-        let (outer, mut results) = (self.circumstance, Vec::new());
-        for part in rounds_over(list) {
-            self.circumstance = outer.rotate_left(1) ^ Value::signature(std::slice::from_ref(&part));
-            results.push(self.step(|walk| walk.in_branch(|walk| round(walk, &part))));
-        }
-        self.circumstance = outer;
-        results
+        let in_turn = |part: Value| {
+            let circumstance = self.circumstance.rotate_left(1) ^ Value::signature(std::slice::from_ref(&part));
+            self.in_circumstance(circumstance, |walk| walk.step(|walk| walk.in_branch(|walk| round(walk, &part))))
+        };
+        rounds_over(list).into_iter().map(in_turn).collect()
     }
 
     /// Gives the list that a comprehension makes.

@@ -11,6 +11,7 @@ use super::programs::Entry;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::languages::Language;
+use crate::facts::lists;
 use crate::facts::words::WORDS;
 use crate::limits;
 use crate::source::Origin;
@@ -18,6 +19,8 @@ use crate::syntax::code::{DEFAULT, Item, MAIN};
 use crate::tree::{Node, path};
 
 const MODULE_FOLDERS: usize = 32;
+/// How many modules are tried for a name that is only partly known.
+const ANY_MODULES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Module {
@@ -47,21 +50,18 @@ impl<'t> Walk<'t> {
             }
         };
         self.scopes.push(Scope::top_of(module));
-        let outer = std::mem::take(&mut self.circumstance);
-        self.block(items);
-        self.circumstance = outer;
+        self.in_circumstance(0, |walk| {
+            walk.block(items);
+            Value::default()
+        });
         let entry = packages.map(|packages| packages.on_load).or((!self.frame.is_library).then_some(MAIN));
-        if let Some(Value { referent: Referent::Function(main), .. }) =
-            entry.and_then(|name| self.modules[module].globals.get(name))
-        {
+        let is_compiled_program = !self.frame.is_library && !self.frame.language.interpreted;
+        let own = entry.and_then(|name| self.modules[module].globals.get(name)?.function());
+        let usual =
+            WORDS.main_functions.iter().filter(|_| is_compiled_program).filter_map(|it| self.function_named(it));
+        for main in own.into_iter().chain(usual).collect::<Vec<_>>() {
             let at = self.frame.origin.clone();
-            self.call(*main, &[], &Value::default(), Called::Directly, &at);
-        }
-        if !self.frame.is_library && !self.frame.language.interpreted {
-            for main in WORDS.main_functions.iter().filter_map(|name| self.function_named(name)).collect::<Vec<_>>() {
-                let at = self.frame.origin.clone();
-                self.call(main, &[], &Value::default(), Called::Directly, &at);
-            }
+            self.call(main, &[], &Value::default(), Called::Directly, &at);
         }
         self.scopes.pop().map(|scope| scope.returned).unwrap_or_default()
     }
@@ -194,11 +194,16 @@ impl<'t> Walk<'t> {
         if let Some((file, content)) = self.written_module(&name.text) {
             return self.run_written(&file, &content, Some(self.frame.language), &[], at);
         }
-        if name.text.ends_with(".json") && name.text.starts_with('.') && self.start.automatic {
-            let file = rooted(&path::normalize(&path::join(path::parent(&self.frame.script), &name.text)));
-            if !self.find_files(&file.text).is_empty() {
-                return Value::unknown(&name.text).with(Taint::Stored(file.text));
+        if name.text.ends_with(".json") && name.text.starts_with('.') {
+            let file = rooted(&path::normalize(&path::join(path::parent(&self.frame.script), &name.text))).text;
+            if !self.find_files(&file).is_empty() {
+                let mut content = Value::unknown(&name.text);
+                content.absorb(self.start.automatic.then(|| Taint::Stored(file.clone())).as_slice());
+                return self.places_in(&file, &content).unwrap_or(content);
             }
+        }
+        if !name.is_known() && !name.starts_unknown() && self.start.automatic && self.follows_imports() {
+            self.import_any(&name.text, at);
         }
         let language = self.frame.language;
         let files = if self.follows_imports() { self.module_files(&name.text, language) } else { Vec::new() };
@@ -214,6 +219,22 @@ impl<'t> Walk<'t> {
         let library = if language.packages.is_some() { path::name(&name.text) } else { &name.text };
         let symbol = || Referent::Symbol(library.trim_start_matches("node:").replace('/', ".").into());
         Value::unknown(&name.text).being(module.map_or_else(symbol, Referent::Module))
+    }
+
+    /// A name with an unknown end may mean any module of its folder, as where plugins are loaded.
+    fn import_any(&mut self, name: &str, at: &Origin) {
+        let language = self.frame.language;
+        let stem = if language.name == "python" { name.trim_start_matches('.').replace('.', "/") } else { name.into() };
+        let beside = rooted(&path::join(path::parent(&self.frame.script), &stem));
+        let files = [&*beside.text, &stem].map(|pattern| self.find_programs(pattern, Some(language)));
+        let is_module = |node: &&Node| lists(&language.extensions, path::extension(&node.path));
+        self.aside(Called::ByTool, |walk| {
+            for node in files.into_iter().flatten().filter(is_module).take(ANY_MODULES) {
+                if walk.evaluated(&node.path).is_none() {
+                    walk.enter(node, Some(language), Entry::Imported, &[], at);
+                }
+            }
+        });
     }
 
     /// An import statement, which binds the module or its members to names.

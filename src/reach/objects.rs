@@ -8,7 +8,6 @@ use super::library::{Argument, Call};
 use super::value::{Referent, Value};
 use crate::source::Span;
 use crate::syntax::code::{Binding, Function};
-use crate::syntax::data::{self, Data};
 
 /// How many fields an object remembers.
 const FIELDS: usize = 32;
@@ -102,17 +101,6 @@ pub(super) fn shape(names: &[Value]) -> Value {
 pub(super) fn of_shape(names: &[EcoString], arguments: &[Argument<'_>]) -> Value {
     let field = |(name, (key, value)): (&EcoString, &Argument<'_>)| (Some(key.unwrap_or(name).into()), value.clone());
     object(names.iter().zip(arguments).map(field).collect())
-}
-
-/// Config that a script holds as text.
-pub(super) fn parsed(value: &data::Value) -> Value {
-    match &value.data {
-        Data::Text(text) => Value::text(text),
-        Data::List(items) => Value::list(items.iter().take(LISTED).map(parsed)),
-        Data::Map(pairs) => Value::items(
-            pairs.iter().take(LISTED).map(|pair| (Some(pair.key.as_str().into()), parsed(&pair.value))).collect(),
-        ),
-    }
 }
 
 pub(super) fn made_by(object: Value, constructor: usize) -> Value {

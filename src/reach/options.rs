@@ -1,9 +1,10 @@
-//! The options that a program declares for its command line. What they are when none is given counts as their value.
+//! What a program takes from its command line. An option that is not given there has its default.
 
 use std::collections::BTreeMap;
 
 use ecow::EcoString;
 
+use super::code::LISTED;
 use super::library::Call;
 use super::objects::object;
 use super::value::{Referent, Taint, Value};
@@ -45,22 +46,39 @@ impl Call<'_> {
 }
 
 impl Walk<'_> {
+    /// What `sys.argv` and its like hold. A script that is given nothing here may be given anything elsewhere.
+    pub(super) fn program_arguments(&self) -> Value {
+        let given = &self.frame.command_line;
+        if given.is_empty() || given.len() > LISTED {
+            return Value::unknown("arguments").tainted_by(given.iter().chain(self.frame.arguments.iter()));
+        }
+        let leading = (0..self.frame.language.leading_arguments).map(Value::unknown);
+        Value::list(leading.chain(given.iter().cloned()))
+    }
+
+    /// What the command line gives the option with these flags.
+    fn given_for(&self, flags: &[&Value]) -> Option<Value> {
+        let is_own = |word: &str| {
+            word.starts_with('-') && flags.iter().any(|it| it.text.split([' ', ',']).any(|own| own == word))
+        };
+        let words = &self.frame.command_line;
+        words.iter().enumerate().take(DEFAULTS).find_map(|(at, word)| match word.text.split_once('=') {
+            Some((flag, value)) => is_own(flag).then(|| Value::text(value).tainted_by([word])),
+            None => is_own(&word.text).then(|| words.get(at + 1).cloned().unwrap_or_default()),
+        })
+    }
+
     /// Gives a stand-in for the parser, on which more options may be declared.
     pub(super) fn declare_option(&mut self, role: Role, call: &Call<'_>) -> Value {
         let listed: Vec<&Value> = call.arguments.iter().filter(|(key, _)| key.is_none()).map(|(_, it)| it).collect();
         // Where its flags share one text, a description and the default follow that.
         let last = listed.last().filter(|_| listed.len() > 2 && listed[0].text.contains(' '));
         let flags = listed.iter().find(|flags| flags.text.contains("--")).or(listed.first()).copied();
-        let is_given = |word: &Value| {
-            let flag = word.text.split('=').next().unwrap_or_default();
-            flag.starts_with('-')
-                && listed.iter().take(2).any(|flags| flags.text.split([' ', ',']).any(|own| own == flag))
-        };
-        if let Some(default) = call.option(&WORDS.default_keys).or(last.copied())
+        let given = self.given_for(&listed[..listed.len().min(2)]);
+        if let Some(value) = given.as_ref().or(call.option(&WORDS.default_keys)).or(last.copied())
             && let Some(name) = call.option(&WORDS.option_name_keys).or(flags)
-            && !self.frame.command_line.iter().take(DEFAULTS).any(is_given)
         {
-            self.keep_default(&name.text, default, role);
+            self.keep_default(&name.text, value, role);
         }
         self.symbol(WORDS.option_parser)
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Walk;
 use super::arguments::split_line;
+use super::code::LISTED;
 use super::effects::said_around;
 use super::library::Call;
 use super::network::address_in;
@@ -118,6 +119,10 @@ impl Walk<'_> {
         let Some(first) = operands.first() else { return call.opaque() };
         self.programs_started += 1;
         let input = call.option(&["input"]).cloned().unwrap_or_default();
+        let variables = call.option(&["env"]).map_or(&[][..], Value::entries).iter().take(LISTED);
+        for (name, value) in variables.filter(|(_, value)| value.is_telling()) {
+            name.iter().for_each(|name| self.assign(name, value.clone(), call.at));
+        }
         let is_options = |value: &&Value| WORDS.process_options.iter().any(|name| value.field(name).is_some());
         let words: Vec<Value> = operands
             .iter()

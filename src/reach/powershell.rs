@@ -1,12 +1,11 @@
 //! The values of PowerShell's own expressions: members, splats and operators on strings.
 
-use super::value::{Value, replaced};
+use super::templates::filled;
+use super::value::Value;
 use crate::facts::lists;
 use crate::facts::words::WORDS;
 
-/// Each value of a format costs a pass over its text.
-const FORMAT_VALUES: usize = 16;
-/// And each parameter a pass over the arguments.
+/// Each parameter costs a pass over the arguments.
 const ARGUMENTS: usize = 64;
 
 /// What `.Name` after a PowerShell table, or after a path in the home folder, stands for.
@@ -38,9 +37,7 @@ pub(super) fn splat(table: Value) -> Value {
 pub(super) fn expression(words: &[Value]) -> Value {
     match words {
         [format, operator, values @ ..] if operator.text.eq_ignore_ascii_case("-f") => {
-            let fill = |text: String, (at, value): (usize, &Value)| replaced(&text, &format!("{{{at}}}"), &value.text);
-            Value::text(&values.iter().take(FORMAT_VALUES).enumerate().fold(format.text.to_string(), fill))
-                .tainted_by(words)
+            filled(format, '{', values, |_| None)
         }
         [operator, items @ ..] if operator.text.eq_ignore_ascii_case("-join") => Value::join(items, ""),
         [items @ .., operator, separator] if operator.text.eq_ignore_ascii_case("-join") => {

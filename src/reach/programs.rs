@@ -1,30 +1,21 @@
 //! Starting a script or a piece of inline code, in the language of whatever starts it.
 
-use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use rustc_hash::FxBuildHasher;
-
 use super::effects::shown;
-use super::scripts::{Parsed, Script, Syntax};
+use super::scripts::{Parsed, Syntax};
 use super::value::{Referent, Value};
 use super::{Frame, ROOT, Walk};
 use crate::facts::commands;
-use crate::facts::hosts::Address;
-use crate::facts::languages::{self, LANGUAGES, Language};
-use crate::facts::{is_hole, lists, places};
+use crate::facts::languages::{self, Language};
+use crate::facts::{is_hole, places};
 use crate::source::Origin;
 use crate::surface::CATALOG;
 use crate::syntax::data::Format;
-use crate::syntax::shell::Dialect;
-use crate::tree::{Node, path};
+use crate::tree::path;
 
 /// Marks in `entered` the text of a written file while it is being run.
 const RUNNING: u64 = 99;
-
-/// With how many lists of arguments a script is evaluated, and for how many of them its functions start afresh.
-const WAYS: usize = 60;
-const FRESH_WAYS: usize = 3;
 
 /// How a file comes to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -222,134 +213,6 @@ impl Walk<'_> {
         }
     }
 
-    /// How many other lists of arguments the file has had, unless it has had this one or too many. A script that starts
-    /// itself is followed once more, for all that it may do.
-    fn new_way_into(&mut self, node: &Node, entry: Entry, arguments: &[Value]) -> Option<usize> {
-        let words: Vec<&str> = arguments.iter().filter(|it| it.is_known()).map(|it| &*it.text).collect();
-        let variables = (entry == Entry::Started && self.can_afford_repeats()).then_some(self.changes.count);
-        let (doubt, way) = (self.doubt(), FxBuildHasher.hash_one((Value::signature(arguments), words, variables)));
-        let address = std::ptr::from_ref(node).addr();
-        let running = self.running.iter().filter(|other| **other == address).count();
-        let ways = self.ways_in.entry((address, doubt)).or_default();
-        let earlier = ways.len().max(running * FRESH_WAYS);
-        // Plain arguments must not use up the room that others need.
-        let has_room = if arguments
-            .iter()
-            .any(|it| it.text.contains(['~', '/', '.', ' ']) || !it.taints.iter().all(super::Taint::is_plain))
-        {
-            earlier < 2 * WAYS && running < 3
-        } else {
-            earlier < WAYS && running < 2
-        };
-        (has_room && !ways.contains(&way)).then(|| ways.push(way)).map(|()| earlier)
-    }
-
-    /// Evaluates a file of the target. The interpreter decides its language, and its name only if there is none.
-    pub(super) fn enter(
-        &mut self,
-        node: &Node,
-        language: Option<&'static Language>,
-        entry: Entry,
-        arguments: &[Value],
-        at: &Origin,
-    ) -> Value {
-        let is_plain = |argument: &Value| {
-            argument.taints.iter().all(super::Taint::is_plain)
-                && !argument.text.starts_with('~')
-                && Address::find(&argument.text).is_none_or(|address| !address.is_suspect())
-        };
-        let is_script = || match languages::of_file(&node.path, "") {
-            _ if language.is_some() => true,
-            Some(own) => own.interpreted,
-            None => self.parsed.data(self.tree, node).is_some_and(|source| source.text.starts_with("#!")),
-        };
-        if self.start.lists_scripts && entry == Entry::Started && arguments.iter().all(is_plain) && is_script() {
-            self.chain.listed_scripts.push((node.path.clone(), language.map(|language| language.name), self.site(at)));
-            return Value::unknown(&node.path);
-        }
-        let Some(way) = self.new_way_into(node, entry, arguments) else { return Value::unknown(&node.path) };
-        let Script { source, language: own_language, parsed } = match self.parsed.get(self.tree, node, language) {
-            Ok(script) => script,
-            Err(reason) => {
-                self.report("unexamined", None, format!("runs {}, which could not be read: {reason}", node.path), at);
-                return Value::unknown(&node.path);
-            }
-        };
-        // A path in a text is a mention of the file, unless the file could be a program.
-        let could_run = source.text.starts_with("#!")
-            || languages::is_script(&node.path, "")
-            || !matches!(parsed.syntax, Syntax::Shell(_) | Syntax::Code(_));
-        if language.is_none()
-            && !could_run
-            && (!self.start.automatic || self.frame.is_tried && !path::extension(&node.path).is_empty())
-        {
-            return Value::unknown(&node.path);
-        }
-        let in_import = self.frame.in_import || entry == Entry::Imported;
-        if self.entered.insert((node.path.clone(), u64::from(in_import) + 100)) {
-            self.chain.scripts.push((source.clone(), in_import));
-        }
-        let is_disguised = lists(&LANGUAGES.disguises, path::extension(&node.path));
-        match parsed.syntax {
-            Syntax::Compiled => self.report(
-                "compiled-program",
-                None,
-                format!("runs {}, which is compiled and cannot be read", node.path),
-                at,
-            ),
-            Syntax::Archive => drop(self.chain.archives.insert(node.path.clone())),
-            _ if is_disguised && language.is_some() && entry != Entry::Imported => {
-                self.report(
-                    "disguised-script",
-                    None,
-                    format!("runs {}, a script that is named like something else", node.path),
-                    at,
-                );
-            }
-            _ => {}
-        }
-        let frame = Frame {
-            origin: source.origin(),
-            script: node.path.as_str().into(),
-            program: if entry == Entry::Started { node.path.as_str().into() } else { Rc::clone(&self.frame.program) },
-            language: own_language,
-            arguments: if entry == Entry::Sourced && arguments.is_empty() {
-                Rc::clone(&self.frame.arguments)
-            } else {
-                arguments.into()
-            },
-            command_line: match entry {
-                Entry::Started if way >= FRESH_WAYS => Rc::default(),
-                Entry::Started => arguments.into(),
-                _ => Rc::clone(&self.frame.command_line),
-            },
-            holes: Default::default(),
-            concealment: self.frame.concealment.or(is_disguised.then_some("a misleading file name")),
-            decoded: None,
-            called: self.frame.called,
-            in_import,
-            is_library: entry != Entry::Started,
-            is_tried: false,
-        };
-        let verb = if entry == Entry::Started { "runs" } else { "loads" };
-        let (folder, exports) = (self.folder.clone(), self.start.exports);
-        // What a script's child exports ends with that child.
-        self.start.exports &= entry == Entry::Sourced || self.frame.script.is_empty();
-        let run = |walk: &mut Self| walk.run_parsed(&parsed, frame, &Value::default());
-        let has_own_variables = entry == Entry::Started && own_language.dialect == Some(Dialect::Posix);
-        let outer = std::mem::replace(&mut self.circumstance, way.min(FRESH_WAYS) as u64);
-        self.running.push(std::ptr::from_ref(node).addr());
-        let output = self.via(at, format!("{verb} {}", node.path), |walk| {
-            if has_own_variables { walk.in_child(true, run) } else { run(walk) }
-        });
-        self.running.pop();
-        (self.start.exports, self.circumstance) = (exports, outer);
-        if entry == Entry::Started {
-            self.folder = folder;
-        }
-        output
-    }
-
     /// Runs a value as source code.
     pub(super) fn run_text(
         &mut self,
@@ -403,7 +266,7 @@ impl Walk<'_> {
         }
     }
 
-    fn run_parsed(&mut self, parsed: &Parsed, frame: Frame, input: &Value) -> Value {
+    pub(super) fn run_parsed(&mut self, parsed: &Parsed, frame: Frame, input: &Value) -> Value {
         if !parsed.complete {
             self.give_up("holds code that is too large or too deeply nested to follow", &frame.origin);
         }

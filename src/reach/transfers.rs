@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Walk;
 use super::arguments::Arguments;
+use super::code::LISTED;
 use super::network::address_in;
 use super::value::{Taint, Value};
 use crate::facts::commands::Command;
@@ -11,6 +12,7 @@ use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::{Address, Reach};
 use crate::facts::matches_any;
 use crate::source::Origin;
+use crate::syntax::data::{self, Format};
 use crate::tree::path;
 
 /// The first of `values` that names a host outright.
@@ -56,6 +58,24 @@ impl Walk<'_> {
             }
         }
         Value::join(&sent, " ")
+    }
+
+    pub(super) fn add_stored_options(
+        &mut self,
+        command: &Command,
+        arguments: &mut Arguments,
+        input: &Value,
+        at: &Origin,
+    ) {
+        let Some(file) = arguments.values_of(&command.options_file).next() else { return };
+        let content = if file.text == "-" { input.clone() } else { self.read(file, true, at) };
+        let content = self.content_of(&content);
+        self.spend(content.text.len() / 8);
+        for pair in data::parse(Format::Lines, &content.text).value.pairs().iter().take(LISTED) {
+            let name = pair.key.trim_start_matches('-').trim_end_matches(':');
+            let flag = format!("{}{name}", if name.len() == 1 { "-" } else { "--" });
+            arguments.options.push((flag, Value::text(pair.value.text().unwrap_or_default()).tainted_by([&content])));
+        }
     }
 
     pub(super) fn http(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {

@@ -313,6 +313,13 @@ impl<'t> Parser<'t> {
                     self.steps.push(Step::Member("reverse".into()));
                     Some(Step::Call([].into()))
                 }
+                (Kind::Group(b'[', inside), _)
+                    if let [Token { kind: Kind::Number(start), .. }, colon] = &inside[..]
+                        && colon.word() == ":" =>
+                {
+                    self.steps.push(Step::Member("slice".into()));
+                    Some(Step::Call([unnamed(Expression::Number((*start).into()))].into()))
+                }
                 (Kind::Group(b'`', inside), _) => Some(Step::Template(self.list(inside))),
                 (Kind::Group(bracket, inside), _) if *bracket == b'[' || follows_name() => {
                     Some(Step::Index(self.list(inside)))
