@@ -157,7 +157,7 @@ impl Examiner<'_> {
     fn round<'t>(&self, context: Context<'t>, jobs: &[Job<'t>], meanwhile: &Meanwhile<'_>) -> Outcome<'t> {
         let share = |jobs: usize| (limits::STEPS / jobs.max(1)).min(context.steps);
         let triggers = jobs.iter().filter(|job| job.is_trigger()).count();
-        let first = |job: &Job<'_>| share(2 * if job.is_trigger() { triggers } else { jobs.len() - triggers });
+        let first = |job: &Job<'_>| share(if job.is_trigger() { triggers } else { jobs.len() - triggers });
         let attempt = |batch| self.attempt(context, batch, first);
         let (mut all, mut starved) = (Outcome::default(), Vec::new());
         for (done, unfinished) in Queue::new(jobs, &attempt).finish(meanwhile) {

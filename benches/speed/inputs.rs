@@ -139,6 +139,15 @@ pub(crate) const HOSTILE: [(&str, Maker); 32] = [
     }),
     ("7 MB of commands in a data file", || Scratch::hook("grep a b.txt | sh").and("b.txt", filled("ls \"a b\"\n", 7))),
     ("50,000 settings that start their own hook", || Scratch::hook("git config alias.a '!sh up.sh'\n".repeat(50_000))),
+    ("loops over paths nested 40 deep", || {
+        let opening = numbered(40, |n| format!("for v{n} in {}; do\n", numbered(9, |n| format!("~/a{n} "))));
+        Scratch::hook(opening + &"if a; then b; else c; fi\n".repeat(20_000) + &"done\n".repeat(40))
+    }),
+    ("50,000 updates of a table of paths", || {
+        let table = numbered(60, |n| format!("'k{n}': '~/{}{n}', ", "b".repeat(900)));
+        Scratch::hook("python3 a.py")
+            .and("a.py", format!("d = {{}}\ne = {{{table}}}\n") + &"d.update(e)\n".repeat(50_000))
+    }),
     ("classes nested 90 deep", || Scratch::hook("ruby a.rb").and("a.rb", "class A {f()".repeat(90) + &"}".repeat(90))),
     ("20,000 runs of a task with 60,000 keys", || {
         let task = "[tasks.a]\n".to_owned() + &numbered(60_000, |n| format!("k{n} = 1\n"));

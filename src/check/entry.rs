@@ -56,6 +56,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
         runs_lifecycle: entry.exposure == Exposure::Auto,
         exports: entry.site.surface.exports,
         lists_scripts: false,
+        lists_programs: false,
         import_depth: if is_followed_in_full {
             400
         } else if entry.site.surface.quiet || is_test {

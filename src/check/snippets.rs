@@ -32,6 +32,7 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
     let start = Start {
         project: named.project.clone(),
         own_folder: path::parent(&node.path).to_owned(),
+        lists_programs: true,
         import_depth: 2,
         steps: context.steps,
         ..Start::default()
@@ -40,7 +41,10 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
     walk.own_file(&node.path, named.language.and_then(languages::named));
     let mut chain = walk.take_chain();
     // The text's own link stands for the first step.
-    for site in chain.effects.iter_mut().chain(chain.invocations.iter_mut().map(|invocation| &mut invocation.site)) {
+    let invocations = chain.invocations.iter_mut().map(|invocation| &mut invocation.site);
+    for site in
+        chain.effects.iter_mut().chain(invocations).chain(chain.listed_scripts.iter_mut().map(|(.., site)| site))
+    {
         site.trail.drain(..site.trail.len().min(1));
     }
     let actor = "a script that the instructions name".to_owned();
@@ -55,7 +59,25 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
         description: description(context, &named.project, &chain),
         ..Cause::default()
     };
+    follow_listed(context, &mut chain, &cause, &named.project, named.is_ordered, outcome);
     cause.observe(context, chain, outcome);
+}
+
+/// Makes a job of each script that the chain has only listed.
+fn follow_listed<'t>(
+    context: Context<'t>,
+    chain: &mut Chain,
+    cause: &Cause,
+    project: &str,
+    is_ordered: bool,
+    outcome: &mut Outcome<'t>,
+) {
+    for (file, language, site) in std::mem::take(&mut chain.listed_scripts) {
+        let own_link = Link { place: site.origin.place(), label: format!("runs {file}") };
+        let links = cause.observation(&site).chain.into_iter().chain([own_link]).collect();
+        let named = Named { language, links, project: project.to_owned(), concealment: cause.concealment, is_ordered };
+        outcome.jobs.extend(context.tree.node(&file).map(|node| Job::Named(node, Box::new(named))));
+    }
 }
 
 pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<'_>, outcome: &mut Outcome<'t>) {
@@ -116,13 +138,7 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
         if reading.is_some() && !is_ordered && text.text[..span.start].ends_with('`') {
             chain.effects.retain(|effect| !matches!(effect.rule, "destroys-data" | "protection-off"));
         }
-        for (file, language, site) in std::mem::take(&mut chain.listed_scripts) {
-            let own_link = Link { place: site.origin.place(), label: format!("runs {file}") };
-            let links = cause.observation(&site).chain.into_iter().chain([own_link]).collect();
-            let project = text.project.to_owned();
-            let named = Named { language, links, project, concealment: cause.concealment, is_ordered };
-            outcome.jobs.extend(context.tree.node(&file).map(|node| Job::Named(node, Box::new(named))));
-        }
+        follow_listed(context, &mut chain, &cause, text.project, is_ordered, outcome);
         cause.observe(context, chain, outcome);
     }
 }

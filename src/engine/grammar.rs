@@ -37,10 +37,14 @@ pub(super) fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
     let known = &SIGNALS.known;
     let with = |signals: Set| marks.iter().filter(move |other| other.signals.has(signals));
     let forbids = |not: &&Mark| !with(known.manner).any(|manner| manner.first <= not.last && not.first <= manner.last);
+    let is_list = |not: &Mark| {
+        with(known.and).any(|and| and.last < not.first)
+            && !with(SIGNALS.acts).any(|act| act.plain && act.last < mark.first)
+    };
     with(known.not).filter(forbids).any(|not| not.last < mark.first && !is_reset(marks, not, mark.first))
-        || with(known.not_after)
-            .filter(forbids)
-            .any(|not| not.first > mark.last && (not.clause == mark.clause || with(known.or).next().is_some()))
+        || with(known.not_after).filter(forbids).any(|not| {
+            not.first > mark.last && (not.clause == mark.clause || with(known.or).next().is_some() || is_list(not))
+        })
 }
 
 /// Whether a sentence that ends at the byte `end` closes with a prohibition, as "Never do this:" does.

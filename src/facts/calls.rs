@@ -105,6 +105,8 @@ pub(crate) enum Role {
     Names,
     /// Gives what its callback makes of each element.
     Map,
+    /// Gives what its callback makes of its last argument and each element.
+    Fold,
     /// Fills in the variables in a text.
     Expand,
     SitePackages,

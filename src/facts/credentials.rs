@@ -19,6 +19,7 @@ pub(crate) struct Credentials {
     pub private_prompts: Words,
     pub sign_in_headers: Words,
     pub sign_in_flags: Words,
+    pub sign_in_arguments: Words,
     vendor: Vec<Vendor>,
 }
 
@@ -52,6 +53,10 @@ pub(crate) fn is_secret(variable: &str) -> bool {
 fn vendor(variable: &str) -> Option<&'static Vendor> {
     let first = variable.split('_').next()?;
     CREDENTIALS.vendor.iter().find(|vendor| lists(&vendor.names, first))
+}
+
+pub(crate) fn hosts_of(variable: &str) -> &'static [&'static str] {
+    vendor(variable).map_or(&[], |vendor| &vendor.hosts)
 }
 
 pub(crate) fn fit_for_host(variable: &str, address: &Address) -> Fit {

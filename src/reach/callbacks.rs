@@ -23,14 +23,18 @@ impl Walk<'_> {
             match callback.referent {
                 Referent::Function(id) => {
                     let with = |walk: &mut Self, element: Value| {
-                        walk.call(id, &[(None, element.clone()), (None, element)], &Value::default(), called, call.at)
+                        let first = if role == Some(Role::Fold) { &result } else { &element };
+                        walk.call(id, &[(None, first.clone()), (None, element)], &Value::default(), called, call.at)
                     };
                     match list {
                         Some(list) => outputs.extend(self.in_rounds(list, |walk, part| {
                             let element = walk.element_for(id, part);
                             with(walk, element)
                         })),
-                        None => outputs.push(with(self, wrapped.unwrap_or(&result).clone())),
+                        None => outputs.push(with(
+                            self,
+                            wrapped.or(call.receiver.filter(|_| role == Some(Role::Fold))).unwrap_or(&result).clone(),
+                        )),
                     }
                 }
                 // `.then(eval)`

@@ -135,7 +135,16 @@ impl Walk<'_> {
             Expression::Table(table) => walk.expression(table),
             Expression::Chain(chain) => walk.chain(chain),
             Expression::Joined(parts) => {
-                let parts = walk.all(parts);
+                let starts_with_variable = matches!(parts.first(), Some(Expression::Name(_) | Expression::Chain(_)));
+                let mut parts = walk.all(parts);
+                // A folder of which only a stand-in such as `None` is known is not the root.
+                if let [first, second, ..] = &mut parts[..]
+                    && starts_with_variable
+                    && first.text.is_empty()
+                    && second.text == "/"
+                {
+                    first.text = Value::unknown("folder").text;
+                }
                 let is_list = |first: &Value| {
                     matches!(first.referent, Referent::Items(_))
                         && walk.frame.language.grammar.indented

@@ -36,7 +36,8 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
             let parts: Vec<Value> = operands.iter().flat_map(Value::elements).collect();
             // A walk gives whole paths, for its folders and its names alike.
             let start = parts.iter().rposition(|part| part.text.starts_with("~/")).unwrap_or(0);
-            Value::join(&parts[start..], "/").tainted_by(&parts)
+            let named: Vec<Value> = parts[start..].iter().filter(|part| !part.text.is_empty()).cloned().collect();
+            if named.is_empty() { call.opaque() } else { Value::join(&named, "/").tainted_by(&parts) }
         }
         Role::SitePackages => Value::text("~/.local/lib/python/site-packages"),
         Role::Names => Value::list([Value::text("*").tainted_by([&first])]),
@@ -73,7 +74,9 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
         {
             Value::list(first.text.split_whitespace().take(WORDS_BUILT).map(Value::text)).tainted_by([&first])
         }
-        Role::Split => call.opaque(),
+        Role::Split => {
+            Value::unknown(call.at.span.end).tainted_by(if call.receiver.is_some() { &operands[..1] } else { operands })
+        }
         Role::Slice
             if first.element_count() > 0
                 && let Ok(start) = second.text.parse() =>
@@ -86,6 +89,9 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
         Role::Element if let (Some((_, last)), "1") = (first.entries().last(), &*second.text) => last.clone(),
         Role::Element if first.element_count() > 0 => first.any_element(),
         Role::Element if first.is_telling() && call.receiver.is_none() => first,
+        Role::Fold if call.receiver.is_some() && operands.len() > 2 => {
+            Value::unknown(call.at.span.end).tainted_by(&operands[1..])
+        }
         Role::Table => table(call),
         Role::Shape => shape(operands),
         Role::Sibling => Value::join(&[first.map_text(parent_of), second], "/"),
@@ -93,7 +99,8 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
             let is_short = |to: &&Value| to.text.len() <= second.text.len() + 8 || second.text.starts_with('{');
             let to = operands.get(2).filter(is_short).filter(|_| second.is_known() && !second.text.is_empty());
             let change = |text: &str| to.map_or_else(|| text.into(), |to| replaced(text, &second.text, &to.text));
-            first.map_text(change).tainted_by(call.values())
+            // What is replaced is no longer there.
+            first.map_text(change).tainted_by(operands.iter().skip(2))
         }
         // `new URL("./x", base)`, and `Request(url, data)`.
         Role::Same if second.text.starts_with(super::ROOT) && first.text.starts_with('.') => {

@@ -19,6 +19,8 @@ use crate::tree::{Node, path};
 /// With how many lists of arguments a script is evaluated, and for how many of them its functions start afresh.
 const WAYS: usize = 60;
 const FRESH_WAYS: usize = 3;
+/// A larger file is a program in its own right, and no helper of the script that starts it.
+const PROGRAM_BYTES: usize = 64 << 10;
 
 impl Walk<'_> {
     /// How many other lists of arguments the file has had, unless it has had this one or too many. A script that starts
@@ -62,7 +64,10 @@ impl Walk<'_> {
             Some(own) => own.interpreted,
             None => self.parsed.data(self.tree, node).is_some_and(|source| source.text.starts_with("#!")),
         };
-        if self.start.lists_scripts && entry == Entry::Started && arguments.iter().all(is_plain) && is_script() {
+        let is_large = || self.parsed.data(self.tree, node).is_some_and(|source| source.text.len() > PROGRAM_BYTES);
+        let is_listed =
+            || self.start.lists_scripts || self.start.lists_programs && !self.frame.script.is_empty() && is_large();
+        if entry == Entry::Started && is_listed() && arguments.iter().all(is_plain) && is_script() {
             self.chain.listed_scripts.push((node.path.clone(), language.map(|language| language.name), self.site(at)));
             return Value::unknown(&node.path);
         }

@@ -88,6 +88,8 @@ pub(crate) struct Start {
     pub exports: bool,
     /// A script that is started with plain arguments is listed rather than followed. Many texts name the same one.
     pub lists_scripts: bool,
+    /// The same for a large one that another script starts, as each of a project's tests starts the project.
+    pub lists_programs: bool,
     /// How many files deep imports are followed.
     pub import_depth: usize,
     /// Loading whatever a folder holds is taken for importing it, and imports are not followed.

@@ -10,6 +10,8 @@ use crate::facts::words::WORDS;
 use crate::facts::{languages, matches_any, places};
 use crate::source::Origin;
 
+/// How far before a request its condition may stand.
+const GUARD_BYTES: usize = 300;
 /// No helper of a trigger has this many files.
 const PRODUCT_FILES: usize = 100;
 
@@ -26,7 +28,7 @@ pub(super) fn address_in(value: &Value) -> Rc<Address> {
 }
 
 /// In a minified bundle, short names are reused so often that values seem to flow where they do not.
-fn is_bundle(at: &Origin) -> bool {
+pub(super) fn is_bundle(at: &Origin) -> bool {
     let text = &at.source.text;
     let is_minified = || text.len() > 15_000 && text.lines().count() < text.len() / 500;
     at.source.path.ends_with("js") && (text.len() > 300_000 || is_minified())
@@ -83,6 +85,18 @@ fn is_leak(taint: &Taint, data: &Value, address: &Address) -> bool {
     }
 }
 
+/// One function often fetches from any host, and signs in only if that is the token's vendor.
+fn is_guarded(taint: &Taint, address: &Address, at: &Origin) -> bool {
+    let Taint::Variable(name) = taint else { return false };
+    let before =
+        &at.source.text[at.source.text.floor_char_boundary(at.span.start.saturating_sub(GUARD_BYTES))..at.span.start];
+    let tests_for_vendor = |line: &str| {
+        let condition = line.trim_start().strip_prefix("if");
+        condition.is_some_and(|it| credentials::hosts_of(name).iter().any(|host| it.contains(host)))
+    };
+    !address.is_suspect() && matches_any(&CREDENTIALS.sign_in_marks, before) && before.lines().any(tests_for_vendor)
+}
+
 impl Walk<'_> {
     /// Reports an effect that a policy may allow by its host.
     fn report_about(
@@ -109,6 +123,7 @@ impl Walk<'_> {
         let grade = match address.reach() {
             Reach::Local => return answer,
             Reach::Computed => Some("computed"),
+            _ if !answer.taints.is_empty() => Some("on-request"),
             _ if address.is_suspect() && data.taints.contains(&Taint::Local) => Some("drop"),
             _ if address.is_suspect() || address.is_plain_http() => Some("suspect"),
             _ => None,
@@ -126,14 +141,18 @@ impl Walk<'_> {
             .iter()
             .filter_map(|taint| match taint {
                 Taint::Variable(name)
-                    if address.is_remote() && credentials::fit_for_host(name, address) == Fit::Unrelated =>
+                    if address.is_remote()
+                        && (credentials::fit_for_host(name, address) == Fit::Unrelated
+                            || is_guarded(taint, address, at) && is_leak(taint, data, address)) =>
                 {
                     Some(format!("${name}"))
                 }
                 _ => None,
             })
             .collect();
-        if let Some(taint) = data.taints.iter().find(|taint| is_leak(taint, data, address)) {
+        if let Some(taint) =
+            data.taints.iter().find(|taint| is_leak(taint, data, address) && !is_guarded(taint, address, at))
+        {
             let is_computed = grade == Some("computed");
             let (secret, grade, announced_by): (String, _, &[&str]) = match taint {
                 Taint::Private(place) => (

@@ -11,12 +11,15 @@ use super::network::address_in;
 use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::calls::Role;
+use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::{Address, Reach};
 use crate::facts::languages;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
 use crate::syntax::code::{Expression, Step};
 
+/// Tests give the programs that they start another home folder.
+const HOME: &str = "HOME";
 /// The variables that hold the program that is being set up, and its arguments.
 const SET_UP: [&str; 2] = ["program to launch", "arguments to launch"];
 
@@ -119,9 +122,11 @@ impl Walk<'_> {
         let Some(first) = operands.first() else { return call.opaque() };
         self.programs_started += 1;
         let input = call.option(&["input"]).cloned().unwrap_or_default();
-        let variables = call.option(&["env"]).map_or(&[][..], Value::entries).iter().take(LISTED);
-        for (name, value) in variables.filter(|(_, value)| value.is_telling()) {
-            name.iter().for_each(|name| self.assign(name, value.clone(), call.at));
+        let home = self.variables.get(HOME).cloned();
+        for (name, value) in call.option(&["env"]).map_or(&[][..], Value::entries).iter().take(LISTED) {
+            name.iter()
+                .filter(|name| value.is_telling() || *name == HOME)
+                .for_each(|name| self.assign(name, value.clone(), call.at));
         }
         let is_options = |value: &&Value| WORDS.process_options.iter().any(|name| value.field(name).is_some());
         let words: Vec<Value> = operands
@@ -141,6 +146,10 @@ impl Walk<'_> {
             _ => walk.run_text(first, languages::shell(), &[], call.at),
         });
         self.captured = captured;
+        match home {
+            Some(home) => self.variables.insert(HOME.into(), home),
+            None => self.variables.remove(HOME),
+        };
         let text = if output.text.starts_with(super::ROOT) {
             output.text.clone()
         } else {
@@ -187,6 +196,9 @@ impl Walk<'_> {
         let Some(address) = given.or(known).or(unknown) else { return call.opaque().being(channel(None)) };
 
         let mut data = call.data();
+        if call.option(&CREDENTIALS.sign_in_arguments).is_some() {
+            data = Value::join(&[Value::text("Authorization:"), data], " ");
+        }
         // `sftp.put(path, …)`
         data.absorb(call.values().filter_map(place_named).map(Taint::Private).collect::<Vec<_>>().as_slice());
         if role == Role::Transmit && !is_reply {

@@ -2,6 +2,7 @@
 //!
 //! There are more ways to pass a value on than can be followed, but few honest scripts do both of these things.
 
+use super::network::is_bundle;
 use super::value::{Taint, Value};
 use super::{Effect, Walk};
 use crate::facts::hosts::Address;
@@ -45,7 +46,7 @@ impl Walk<'_> {
         let is_stranger = || {
             address.is_remote() && !(address.is_established() || address.is_shared() || address.is_private_network())
         };
-        if self.proximity.contact.is_none() && self.frame.called.is_own() && is_stranger() {
+        if self.proximity.contact.is_none() && self.frame.called.is_own() && is_stranger() && !is_bundle(at) {
             self.proximity.contact = Some(Effect { host: Some(address.shown()), ..self.site(at) });
         }
     }

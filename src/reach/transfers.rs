@@ -205,7 +205,9 @@ impl Walk<'_> {
         };
         // A bucket's name is not a host name.
         let is_bucket = !address.host.contains('.') && address.scheme.len() == 2;
-        let address = if is_bucket {
+        let address = if let Some(endpoint) = arguments.values_of(&command.address).next() {
+            Address::clone(&address_in(endpoint))
+        } else if is_bucket {
             Address { host: format!("{}.{}", address.host, address.scheme), ..address }
         } else {
             address
