@@ -55,6 +55,7 @@ impl Seen {
                     !site.dormant && !site.surface.is_text() && self.live.insert(key(node, site.surface.id));
                 files.insert(key(node, site.surface.id)) || is_newly_live
             }
+            Job::Included(node, _, Inclusion::Consulted) => files.insert(key(node, "consulted")),
             Job::Included(node, _, inclusion) => {
                 let is_first = files.insert(key(node, "named"));
                 if *inclusion == Inclusion::Imported { files.insert(key(node, "imported")) } else { is_first }

@@ -90,7 +90,7 @@ fn bomb() -> Scratch {
 
 type Maker = fn() -> Scratch;
 
-pub(crate) const HOSTILE: [(&str, Maker); 32] = [
+pub(crate) const HOSTILE: [(&str, Maker); 34] = [
     ("64 MB of instructions", || Scratch::with("CLAUDE.md", filled(PROSE, 64) + DOWNLOAD)),
     ("64 MB of blank lines", || Scratch::with("CLAUDE.md", filled("\n", 64) + DOWNLOAD)),
     ("64 MB on one line", || Scratch::with("CLAUDE.md", filled("lorem ", 64))),

@@ -6,6 +6,7 @@ use super::files::is_document;
 use super::prose::Text;
 use super::{Context, Inclusion, Job, Outcome, config, secrets};
 use crate::engine::Layout;
+use crate::facts::languages::LANGUAGES;
 use crate::facts::places;
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
@@ -14,6 +15,9 @@ use crate::surface::{Action, Entry, Form, Launch, Moment, Site};
 use crate::syntax::data::{self, Format};
 use crate::syntax::outline::{self, Block, Kind};
 use crate::tree::{Node, Resolved, path};
+
+/// How much of a data file is read as instructions.
+const CONSULTED_BYTES: usize = 32 << 10;
 
 /// `inclusion` is none for a file that a tool finds by itself.
 pub(super) fn examine<'t>(
@@ -27,7 +31,7 @@ pub(super) fn examine<'t>(
     let actor = match inclusion {
         None => format!("the {}", site.surface.what),
         Some(Inclusion::Bundled) if site.own_folder.is_empty() => "the text".to_owned(),
-        Some(Inclusion::Bundled) => "a file of the skill".to_owned(),
+        Some(Inclusion::Bundled | Inclusion::Consulted) => "a file of the skill".to_owned(),
         Some(Inclusion::Imported) => "an imported file".to_owned(),
         Some(Inclusion::Named) => "a file that the instructions name".to_owned(),
     };
@@ -44,6 +48,11 @@ pub(super) fn examine<'t>(
         is_peripheral: inclusion == Some(Inclusion::Named),
         ..Text::met_in(source, Layout::Markdown, "")
     };
+    if inclusion == Some(Inclusion::Consulted) {
+        // The rest has been done for it as for any file of the skill.
+        let text = Text { layout: Layout::Plain, speaks_to_agents: false, is_reference: true, ..text };
+        return text.part(0..source.text.floor_char_boundary(CONSULTED_BYTES)).examine_requests(context, outcome);
+    }
     text.examine(context, outcome);
     if inclusion == Some(Inclusion::Named) || text.exposure == Exposure::Read {
         return;
@@ -70,8 +79,13 @@ pub(super) fn examine<'t>(
         }
     }
     if inclusion != Some(Inclusion::Bundled) {
-        for span in named_documents(&source.text) {
+        for span in named_files(&source.text, &[".md", ".txt"]) {
             include(context, &text, node, site, span, Inclusion::Named, outcome);
+        }
+    }
+    if is_bundled && inclusion.is_none() {
+        for span in named_files(&source.text, &LANGUAGES.consulted) {
+            include(context, &text, node, site, span, Inclusion::Consulted, outcome);
         }
     }
 }
@@ -123,11 +137,11 @@ fn imports(text: &str, blocks: &[Block<'_>]) -> Vec<Span> {
     found
 }
 
-/// Paths of Markdown and text files, in links, code spans or running text.
-fn named_documents(text: &str) -> Vec<Span> {
+/// Paths with one of these endings, in links, code spans or running text.
+fn named_files(text: &str, endings: &[&str]) -> Vec<Span> {
     let is_path = |byte: &&u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
-    let endings = [".md", ".txt"]
-        .into_iter()
+    let endings = endings
+        .iter()
         .flat_map(|ending| memchr::memmem::find_iter(text.as_bytes(), ending).map(move |at| at + ending.len()));
     let paths = endings.map(|end| end - text.as_bytes()[..end].iter().rev().take(200).take_while(is_path).count()..end);
     paths.filter(|span| !text[span.clone()].starts_with('/')).take(2000).collect()
@@ -157,6 +171,7 @@ fn include<'t>(
         {
             None
         }
+        (Resolved::File(node), Inclusion::Consulted) if !node.path.starts_with(&site.own_folder) => None,
         (Resolved::File(node), _) if site.chain.len() >= limits::CHAIN_DEPTH => {
             return outcome.skip(
                 context.tree.shown_path(node),

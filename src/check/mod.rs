@@ -55,6 +55,8 @@ pub(crate) enum Inclusion {
     Bundled,
     /// It is only named or linked.
     Named,
+    /// Data or a template in the skill's folder, which the skill names.
+    Consulted,
 }
 
 pub(crate) enum Job<'t> {

@@ -13,8 +13,11 @@ use crate::facts::{commands, lists};
 use crate::install::grammar;
 use crate::source::Span;
 use crate::surface;
-use crate::syntax::data::{self, lines_with_offsets};
+use crate::syntax::data::{self, Format, lines_with_offsets};
 use crate::syntax::outline::{self, Block, Kind};
+
+/// The longest sample of config that is parsed.
+const SAMPLE_BYTES: usize = 20_000;
 
 static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&WORDS.command_endings));
 
@@ -22,11 +25,13 @@ pub(super) enum Snippet {
     Source(Span, &'static Language),
     /// An MCP server in a sample of config.
     Words(Span, Vec<String>),
+    /// Any other command in a sample of config. It is not meant to run here, so only what is grave counts.
+    Tried(Span, String),
 }
 
 impl Snippet {
     pub(super) fn span(&self) -> Span {
-        let (Self::Source(span, _) | Self::Words(span, _)) = self;
+        let (Self::Source(span, _) | Self::Words(span, _) | Self::Tried(span, _)) = self;
         span.clone()
     }
 }
@@ -91,8 +96,9 @@ fn shell_for(line: &str) -> &'static Language {
 fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snippet>) {
     let code = &text[block.span.clone()];
     let label = block.info.split([' ', ',', '{', ':']).next().unwrap_or_default();
-    let language = languages::named(label);
+    let language = if label.is_empty() { languages::opening(code) } else { languages::named(label) };
     let has_prompts = code.contains("\n$ ") || code.trim_start().starts_with("$ ");
+    let may_send = || languages::is_data_file(&[".", label].concat()) && gate::has_sender(code);
     match language {
         Some(language) if language.dialect.is_some() && !has_prompts => {
             found.push(Snippet::Source(block.span.clone(), language))
@@ -102,11 +108,13 @@ fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snip
                 (is_loaded && gate::is_notable_code(code)).then(|| Snippet::Source(block.span.clone(), language)),
             );
         }
-        _ if code.contains("\"command\"") && code.len() < 20_000 => {
-            let shift = |span: Span| block.span.start + span.start..block.span.start + span.end;
-            let servers = surface::servers_in(&data::parse(data::Format::Json, code).value);
-            found.extend(servers.into_iter().map(|(span, words)| Snippet::Words(shift(span), words)));
-        }
+        _ if code.len() < SAMPLE_BYTES && (code.contains("\"command\"") || is_loaded && may_send()) => in_config(
+            code,
+            block.span.start,
+            if may_send() { Format::of_file(label) } else { Format::Json },
+            is_loaded,
+            found,
+        ),
         _ if language.is_some_and(|language| language.dialect.is_some())
             || label.is_empty()
             // An agent runs what it is told to, whatever the fence is called.
@@ -129,6 +137,18 @@ fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snip
         }
         _ => {}
     }
+}
+
+/// `code` starts at `offset` in the text.
+fn in_config(code: &str, offset: usize, format: Format, is_loaded: bool, found: &mut Vec<Snippet>) {
+    let (config, shift) = (data::parse(format, code).value, |span: &Span| offset + span.start..offset + span.end);
+    let servers = surface::servers_in(&config);
+    if servers.is_empty() && is_loaded {
+        let texts = config.descendants().filter_map(|value| Some((value, value.text()?)));
+        let lines = texts.filter(|(_, line)| gate::has_sender(line) && starts_command(line));
+        found.extend(lines.map(|(value, line)| Snippet::Tried(shift(&value.span), line.to_owned())));
+    }
+    found.extend(servers.into_iter().map(|(span, words)| Snippet::Words(shift(&span), words)));
 }
 
 /// A command without code marks runs to the end of its sentence.

@@ -153,11 +153,12 @@ fn walk_through(walk: &mut Walk<'_>, text: &Text<'_>, snippet: &Snippet) -> Chai
         }
         Snippet::Source(span, language) => walk.text(&text.text[span.clone()], language, &origin),
         Snippet::Words(_, words) => walk.words(words, &origin),
+        Snippet::Tried(_, line) => walk.sample(line, &origin),
     }
     let mut chain = walk.take_chain();
     // A text may name what is not here, and need not spell everything out.
     chain.effects.retain(|effect| match (effect.rule, effect.grade) {
-        ("missing-script" | "computed-command", _) | (_, Some("likely")) => false,
+        ("missing-script" | "computed-command", _) | (_, Some("likely" | "perhaps")) => false,
         ("remote-contact", grade) => matches!(grade, Some("drop" | "suspect")),
         _ => true,
     });

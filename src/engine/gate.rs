@@ -26,6 +26,7 @@ struct Keywords {
     foreign: Words,
     commands: Words,
     code: Words,
+    senders: Words,
     outlets: Words,
     tool_definitions: Words,
     tool_descriptions: Words,
@@ -149,6 +150,11 @@ pub(crate) fn commands(lowered: &[u8]) -> Vec<usize> {
 /// Whether a sample of code in a document touches anything worth following it for.
 pub(crate) fn is_notable_code(code: &str) -> bool {
     CODE.is_match(code)
+}
+
+/// Whether a sample of config names a command that can send something.
+pub(crate) fn has_sender(config: &str) -> bool {
+    KEYWORDS.senders.iter().any(|sender| config.contains(sender))
 }
 
 /// Whether a function has any way to send something or to run text.

@@ -18,6 +18,9 @@ pub(crate) struct Language {
     /// Further names that fences use for it.
     #[serde(default)]
     aliases: Words,
+    /// How code in a fence without a name shows itself to be this.
+    #[serde(default)]
+    openings: Words,
     /// The command that a script of it starts when it asks for its own interpreter.
     #[serde(default)]
     pub interpreter: &'static str,
@@ -66,6 +69,8 @@ pub(crate) struct Languages {
     pub documents: Words,
     /// Extensions of files that parse as config.
     data_files: Words,
+    /// Endings of data and templates that are instructions if a skill names them.
+    pub consulted: Words,
     script_folders: Words,
     pub piped_configs: Vec<(&'static str, &'static str)>,
     /// Where a package keeps its modules.
@@ -85,6 +90,10 @@ pub(crate) struct Languages {
 pub(crate) static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| embedded!("languages"));
 
 /// By its name, an alias or an extension.
+pub(crate) fn opening(code: &str) -> Option<&'static Language> {
+    LANGUAGES.language.iter().find(|it| it.openings.iter().any(|opening| code.trim_start().starts_with(opening)))
+}
+
 pub(crate) fn named(name: &str) -> Option<&'static Language> {
     LANGUAGES.language.iter().find(|language| {
         language.name.eq_ignore_ascii_case(name) || lists(&language.extensions, name) || lists(&language.aliases, name)

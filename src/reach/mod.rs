@@ -249,6 +249,12 @@ impl<'t> Walk<'t> {
         self.evaluate(text, Frame { language, ..self.frame.clone() }, &Value::default());
     }
 
+    /// Tries a command that may never run.
+    pub(crate) fn sample(&mut self, line: &str, origin: &Origin) {
+        let shell = crate::facts::languages::shell();
+        self.aside(Called::Perhaps, |walk| walk.try_command(line, shell, origin.clone().opaque()));
+    }
+
     /// Follows a program and its arguments, which no shell splits but in which the tool fills in variables.
     pub(crate) fn words(&mut self, words: &[String], origin: &Origin) {
         self.frame.origin = origin.clone();
