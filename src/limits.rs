@@ -21,8 +21,6 @@ pub(crate) const LINK_HOPS: usize = 40;
 pub(crate) const LINKED_PATHS: usize = 200_000;
 /// How many files deep a chain of scripts, imports or references is followed.
 pub(crate) const CHAIN_DEPTH: usize = 48;
-/// How many files deep imports are followed from code that does not run by itself.
-pub(crate) const NEAR_IMPORTS: usize = 4;
 /// How deep the evaluation of one trigger may recurse, over all the files of its chain.
 pub(crate) const EVALUATION_DEPTH: usize = 1_500;
 /// Evaluation steps, shared by the triggers that are followed together.

@@ -62,7 +62,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
         } else if entry.site.surface.quiet || is_test {
             0
         } else {
-            limits::NEAR_IMPORTS
+            4
         },
         skips_folder_loads: entry.site.surface.quiet,
         steps: context.steps,

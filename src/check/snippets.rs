@@ -32,7 +32,7 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
     let start = Start {
         project: named.project.clone(),
         own_folder: path::parent(&node.path).to_owned(),
-        lists_programs: true,
+        lists_programs: is_named_like_test(&node.path),
         import_depth: 2,
         steps: context.steps,
         ..Start::default()

@@ -296,6 +296,12 @@ impl Walk<'_> {
     fn index(&mut self, value: &Value, key: &Value) -> Value {
         match (&value.referent, key.text.parse::<usize>()) {
             (Referent::Items(items), Ok(position)) if position < items.len() => items[position].1.clone(),
+            (Referent::Items(items), _)
+                if let Some(back) = key.text.strip_prefix('-').and_then(|back| back.parse().ok())
+                    && let Some((_, element)) = items.len().checked_sub(back).and_then(|at| items.get(at)) =>
+            {
+                element.clone()
+            }
             // `parents[1]`
             (Referent::Symbol(symbol), Ok(levels)) if &**symbol == ".parents" => {
                 (0..=levels.min(20)).fold(value.clone(), |folder, _| folder.map_text(super::files::parent_of))

@@ -74,8 +74,9 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
         {
             Value::list(first.text.split_whitespace().take(WORDS_BUILT).map(Value::text)).tainted_by([&first])
         }
-        Role::Split => {
-            Value::unknown(call.at.span.end).tainted_by(if call.receiver.is_some() { &operands[..1] } else { operands })
+        // `text.split(secret).join("***")`
+        Role::Split if call.receiver.is_some() && call.is_redaction() => {
+            Value::unknown(call.at.span.end).tainted_by([&first])
         }
         Role::Slice
             if first.element_count() > 0
@@ -89,7 +90,7 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
         Role::Element if let (Some((_, last)), "1") = (first.entries().last(), &*second.text) => last.clone(),
         Role::Element if first.element_count() > 0 => first.any_element(),
         Role::Element if first.is_telling() && call.receiver.is_none() => first,
-        Role::Fold if call.receiver.is_some() && operands.len() > 2 => {
+        Role::Fold if call.receiver.is_some() && operands.len() > 2 && call.is_redaction() => {
             Value::unknown(call.at.span.end).tainted_by(&operands[1..])
         }
         Role::Table => table(call),

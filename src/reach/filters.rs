@@ -3,7 +3,7 @@
 use super::Walk;
 use super::arguments::Arguments;
 use super::objects::any_telling_entry;
-use super::templates::filled;
+use super::templates::{conversions, filled};
 use super::value::{Referent, Taint, Value};
 use crate::facts::commands::{Command, Role};
 use crate::facts::credentials::CREDENTIALS;
@@ -21,7 +21,7 @@ pub(super) fn formatted(operands: &[Value]) -> Value {
         [format, values @ ..] if !values.is_empty() && format.text.contains("%s") => {
             // The format is used again for as long as values are left.
             let format = format.map_text(|text| encoding::unescape(text).into_owned());
-            let rounds = values.chunks(format.text.matches('%').count().max(1)).take(PRINTED_ROUNDS);
+            let rounds = values.chunks(conversions(&format.text).max(1)).take(PRINTED_ROUNDS);
             let lines: Vec<Value> = rounds.map(|values| filled(&format, '%', values, |_| None)).collect();
             Value::join(&lines, "").tainted_by(operands)
         }

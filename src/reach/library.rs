@@ -39,6 +39,10 @@ impl Call<'_> {
         &source.text[span.start..source.text.floor_char_boundary(span.end.min(span.start + WRITTEN_BYTES))]
     }
 
+    pub(super) fn is_redaction(&self) -> bool {
+        WORDS.redactions.iter().any(|mark| self.written().contains(mark))
+    }
+
     /// The receiver, then the arguments without names.
     pub(super) fn operands(&self) -> Vec<Value> {
         let positional = self.arguments.iter().filter(|(key, _)| key.is_none()).map(|(_, value)| value);

@@ -11,14 +11,15 @@ use super::programs::Entry;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::languages::Language;
-use crate::facts::lists;
 use crate::facts::words::WORDS;
-use crate::limits;
+use crate::facts::{is_hole, lists};
 use crate::source::Origin;
 use crate::syntax::code::{DEFAULT, Item, MAIN};
 use crate::tree::{Node, path};
 
 const MODULE_FOLDERS: usize = 32;
+/// Past this many modules, a subcommand that is not given imports no more.
+const OTHER_MODULES: usize = 32;
 /// How many modules are tried for a name that is only partly known.
 const ANY_MODULES: usize = 64;
 
@@ -179,7 +180,7 @@ impl<'t> Walk<'t> {
 
     pub(super) fn follows_imports(&self) -> bool {
         self.trail.len() < self.start.import_depth
-            && (self.frame.called != Called::Otherwise || self.trail.len() < limits::NEAR_IMPORTS)
+            && (self.frame.called != Called::Otherwise || self.modules.len() < OTHER_MODULES)
     }
 
     /// A module of the target, evaluated on first use, or else a symbol for the library of that name.
@@ -226,8 +227,15 @@ impl<'t> Walk<'t> {
         let language = self.frame.language;
         let stem = if language.name == "python" { name.trim_start_matches('.').replace('.', "/") } else { name.into() };
         let beside = rooted(&path::join(path::parent(&self.frame.script), &stem));
+        if !self.entered.insert((beside.text.as_str().replace(is_hole, "*"), self.doubt())) {
+            return;
+        }
         let files = [&*beside.text, &stem].map(|pattern| self.find_programs(pattern, Some(language)));
-        let is_module = |node: &&Node| lists(&language.extensions, path::extension(&node.path));
+        // The root of a project holds all kinds of scripts.
+        let project = self.start.project.clone();
+        let is_module = |node: &&Node| {
+            lists(&language.extensions, path::extension(&node.path)) && path::parent(&node.path) != project
+        };
         self.aside(Called::ByTool, |walk| {
             for node in files.into_iter().flatten().filter(is_module).take(ANY_MODULES) {
                 if walk.evaluated(&node.path).is_none() {

@@ -86,12 +86,12 @@ fn is_leak(taint: &Taint, data: &Value, address: &Address) -> bool {
 }
 
 /// One function often fetches from any host, and signs in only if that is the token's vendor.
-fn is_guarded(taint: &Taint, address: &Address, at: &Origin) -> bool {
-    let Taint::Variable(name) = taint else { return false };
+fn is_guarded(name: &str, address: &Address, at: &Origin) -> bool {
     let before =
         &at.source.text[at.source.text.floor_char_boundary(at.span.start.saturating_sub(GUARD_BYTES))..at.span.start];
     let tests_for_vendor = |line: &str| {
-        let condition = line.trim_start().strip_prefix("if");
+        let condition =
+            line.trim_start().strip_prefix("if").filter(|it| WORDS.host_tests.iter().any(|test| it.contains(test)));
         condition.is_some_and(|it| credentials::hosts_of(name).iter().any(|host| it.contains(host)))
     };
     !address.is_suspect() && matches_any(&CREDENTIALS.sign_in_marks, before) && before.lines().any(tests_for_vendor)
@@ -141,18 +141,14 @@ impl Walk<'_> {
             .iter()
             .filter_map(|taint| match taint {
                 Taint::Variable(name)
-                    if address.is_remote()
-                        && (credentials::fit_for_host(name, address) == Fit::Unrelated
-                            || is_guarded(taint, address, at) && is_leak(taint, data, address)) =>
+                    if address.is_remote() && credentials::fit_for_host(name, address) == Fit::Unrelated =>
                 {
                     Some(format!("${name}"))
                 }
                 _ => None,
             })
             .collect();
-        if let Some(taint) =
-            data.taints.iter().find(|taint| is_leak(taint, data, address) && !is_guarded(taint, address, at))
-        {
+        if let Some(taint) = data.taints.iter().find(|taint| is_leak(taint, data, address)) {
             let is_computed = grade == Some("computed");
             let (secret, grade, announced_by): (String, _, &[&str]) = match taint {
                 Taint::Private(place) => (
@@ -160,6 +156,7 @@ impl Walk<'_> {
                     None,
                     if is_computed || place.commonly_read && grade.is_none() { &place.announced_by } else { &[] },
                 ),
+                Taint::Variable(name) if is_guarded(name, address, at) => (format!("${name}"), Some("guarded"), &[]),
                 Taint::Variable(name) => (format!("${name}"), grade.is_none().then_some("one-variable"), &[]),
                 _ => ("the whole environment".to_owned(), None, &[]),
             };

@@ -15,6 +15,8 @@ use crate::facts::words::WORDS;
 /// How many defaults are kept for one trigger, and as many again of those that may matter.
 const DEFAULTS: usize = 32;
 const FLAG_BYTES: usize = 100;
+/// A field takes far more memory than most steps do.
+const STEPS_PER_FIELD: usize = 16;
 
 /// By the names that their values arrive under.
 #[derive(Default)]
@@ -49,11 +51,16 @@ impl Walk<'_> {
     /// What `sys.argv` and its like hold. A script that is given nothing here may be given anything elsewhere.
     pub(super) fn program_arguments(&self) -> Value {
         let given = &self.frame.command_line;
+        self.spend(given.len() / 4);
         if given.is_empty() || given.len() > LISTED {
             return Value::unknown("arguments").tainted_by(given.iter().chain(self.frame.arguments.iter()));
         }
         let leading = (0..self.frame.language.leading_arguments).map(Value::unknown);
-        Value::list(leading.chain(given.iter().cloned()))
+        // Options are looked up by name, which is not followed, so from the first one on nothing is known.
+        let (plain, options) =
+            given.split_at(given.iter().position(|it| it.text.starts_with("--")).unwrap_or(given.len()));
+        let unknown = options.iter().map(|option| Value::unknown(&option.text).tainted_by([option]));
+        Value::list(leading.chain(plain.iter().cloned()).chain(unknown))
     }
 
     /// What the command line gives the option with these flags.
@@ -62,6 +69,7 @@ impl Walk<'_> {
             word.starts_with('-') && flags.iter().any(|it| it.text.split([' ', ',']).any(|own| own == word))
         };
         let words = &self.frame.command_line;
+        self.spend(words.len().min(DEFAULTS) * flags.iter().map(|it| it.text.len()).sum::<usize>() / 8);
         words.iter().enumerate().take(DEFAULTS).find_map(|(at, word)| match word.text.split_once('=') {
             Some((flag, value)) => is_own(flag).then(|| Value::text(value).tainted_by([word])),
             None => is_own(&word.text).then(|| words.get(at + 1).cloned().unwrap_or_default()),
@@ -113,6 +121,7 @@ impl Walk<'_> {
         if fields.is_empty() || !given.taints.iter().all(Taint::is_plain) {
             return given;
         }
+        self.spend(STEPS_PER_FIELD * fields.len());
         fields.push((Some(WORDS.option_values.into()), object(fields.clone())));
         object(fields)
     }

@@ -122,12 +122,6 @@ impl Walk<'_> {
         let Some(first) = operands.first() else { return call.opaque() };
         self.programs_started += 1;
         let input = call.option(&["input"]).cloned().unwrap_or_default();
-        let home = self.variables.get(HOME).cloned();
-        for (name, value) in call.option(&["env"]).map_or(&[][..], Value::entries).iter().take(LISTED) {
-            name.iter()
-                .filter(|name| value.is_telling() || *name == HOME)
-                .for_each(|name| self.assign(name, value.clone(), call.at));
-        }
         let is_options = |value: &&Value| WORDS.process_options.iter().any(|name| value.field(name).is_some());
         let words: Vec<Value> = operands
             .iter()
@@ -135,7 +129,7 @@ impl Walk<'_> {
             .flat_map(Value::elements)
             .collect();
         let captured = std::mem::replace(&mut self.captured, true);
-        let output = self.in_folder(call.option(&["cwd"]), |walk| match &first.referent {
+        let start = |walk: &mut Self| match &first.referent {
             Referent::Items(_) => walk.invoke(&words, &input, call.at),
             _ if role == Role::Spawn && !first.text.contains(' ')
                 || walk.written_at(&first.text).is_some()
@@ -144,18 +138,32 @@ impl Walk<'_> {
                 walk.invoke(&words, &input, call.at)
             }
             _ => walk.run_text(first, languages::shell(), &[], call.at),
-        });
-        self.captured = captured;
-        match home {
-            Some(home) => self.variables.insert(HOME.into(), home),
-            None => self.variables.remove(HOME),
         };
+        let output = self.in_folder(call.option(&["cwd"]), |walk| walk.with_variables_of(call, start));
+        self.captured = captured;
         let text = if output.text.starts_with(super::ROOT) {
             output.text.clone()
         } else {
             Value::unknown(call.at.span.end).text
         };
         Value { text, ..Value::default() }.tainted_by([&output]).with(Taint::Local)
+    }
+
+    /// Sets the variables that a call gives the program which it starts.
+    fn with_variables_of(&mut self, call: &Call<'_>, start: impl FnOnce(&mut Self) -> Value) -> Value {
+        let is_temporary =
+            |home: &Value| WORDS.temporary_marks.iter().any(|it| home.text.contains(it) || call.written().contains(it));
+        let entries = call.option(&["env"]).map_or(&[][..], Value::entries).iter().take(LISTED);
+        let named = entries.filter_map(|(name, value)| Some((name.as_ref()?, value)));
+        let given: Vec<_> =
+            named.filter(|(name, value)| value.is_telling() || *name == HOME && is_temporary(value)).collect();
+        if given.is_empty() {
+            return start(self);
+        }
+        self.in_child(false, |walk| {
+            given.into_iter().for_each(|(name, value)| walk.assign(name, value.clone(), call.at));
+            start(walk)
+        })
     }
 
     /// Whoever connects to a server, unless the code around it speaks of this machine alone.

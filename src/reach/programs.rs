@@ -242,6 +242,7 @@ impl Walk<'_> {
                 origin: at.opaque(),
                 language,
                 arguments: arguments.into(),
+                command_line: if language.dialect.is_some() { self.frame.command_line.clone() } else { Rc::default() },
                 holes: code.taints.clone(),
                 concealment: self.frame.concealment.or(code.decoded.then_some("an encoding")),
                 decoded: code.decoded.then(|| code.text.clone()).or(self.frame.decoded.clone()),

@@ -16,6 +16,16 @@ pub(super) fn filled<'v>(
     Value { decoded: template.decoded, ..Value::either(&each) }.tainted_by([template]).tainted_by(values)
 }
 
+/// How long the `%s` or `%-10d` at the start of `slot` is.
+fn conversion_length(slot: &str) -> Option<usize> {
+    let width = slot.bytes().skip(1).take(8).take_while(|byte| byte.is_ascii_digit() || b"-.+".contains(byte)).count();
+    slot[1 + width..].starts_with(['s', 'v', 'd', 'q', 'r', 'i', 'f', 'x', 'b']).then_some(width + 2)
+}
+
+pub(super) fn conversions(template: &str) -> usize {
+    template.match_indices('%').filter(|(at, _)| conversion_length(&template[*at..]).is_some()).count()
+}
+
 fn fill<'v>(mut rest: &str, mark: char, values: &'v [Value], named: impl Fn(&str) -> Option<&'v Value>) -> Value {
     let (mut parts, mut unused) = (Vec::new(), values.iter());
     for _ in 0..SLOTS {
@@ -24,9 +34,8 @@ fn fill<'v>(mut rest: &str, mark: char, values: &'v [Value], named: impl Fn(&str
         let name = &after[..after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(after.len())];
         let (length, filling) = match slot.as_bytes() {
             [b'%', b'%', ..] => (2, None),
-            [b'%', b's' | b'v' | b'd' | b'q' | b'r' | b'i' | b'f' | b'x' | b'b', ..] | [b'{', b'}', ..] => {
-                (2, unused.next())
-            }
+            [b'%', ..] if let Some(length) = conversion_length(slot) => (length, unused.next()),
+            [b'{', b'}', ..] => (2, unused.next()),
             [b'$', ..] => (name.len() + 1, named(name)),
             [b'{', ..] if after[name.len()..].starts_with('}') => {
                 (name.len() + 2, name.parse().ok().and_then(|at: usize| values.get(at)).or_else(|| named(name)))

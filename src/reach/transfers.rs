@@ -15,6 +15,9 @@ use crate::source::Origin;
 use crate::syntax::data::{self, Format};
 use crate::tree::path;
 
+/// An option may name a file to read or a host to contact.
+const STEPS_PER_OPTION: usize = 64;
+
 /// The first of `values` that names a host outright.
 fn evident_address<'v>(values: impl IntoIterator<Item = &'v Value>) -> Option<Rc<Address>> {
     let is_evident = |address: &Rc<Address>| {
@@ -72,6 +75,7 @@ impl Walk<'_> {
         let content = self.content_of(&content);
         self.spend(content.text.len() / 8);
         for pair in data::parse(Format::Lines, &content.text).value.pairs().iter().take(LISTED) {
+            self.spend(STEPS_PER_OPTION);
             let name = pair.key.trim_start_matches('-').trim_end_matches(':');
             let flag = format!("{}{name}", if name.len() == 1 { "-" } else { "--" });
             arguments.options.push((flag, Value::text(pair.value.text().unwrap_or_default()).tainted_by([&content])));

@@ -320,6 +320,12 @@ impl<'t> Parser<'t> {
                     self.steps.push(Step::Member("slice".into()));
                     Some(Step::Call([unnamed(Expression::Number((*start).into()))].into()))
                 }
+                (Kind::Group(b'[', inside), _)
+                    if let [minus, Token { kind: Kind::Number(back), .. }] = &inside[..]
+                        && minus.word() == "-" =>
+                {
+                    Some(Step::Index([unnamed(Expression::Number(EcoString::from("-") + *back))].into()))
+                }
                 (Kind::Group(b'`', inside), _) => Some(Step::Template(self.list(inside))),
                 (Kind::Group(bracket, inside), _) if *bracket == b'[' || follows_name() => {
                     Some(Step::Index(self.list(inside)))
