@@ -16,6 +16,7 @@ const MENTIONED_FILES: usize = 500;
 const MENTION_TRIES: usize = 10_000;
 /// How many paths are compared with a pattern for one step.
 const TRIES_PER_STEP: usize = 4;
+const KEPT_SEARCHES: usize = 256;
 const SCRIPT_PACKAGE_FILES: usize = 16;
 /// Looking up a longer path costs steps.
 const SHORT_PATH_BYTES: usize = 1024;
@@ -109,8 +110,22 @@ impl<'t> Walk<'t> {
         found.take(if self.is_in_config() { usize::MAX } else { 1 }).flatten().collect()
     }
 
-    /// What a trigger runs is searched for in full, since padding must not hide it. A text only mentions files.
+    /// A function that sources `"$LIB/$name.sh"` asks for the same search in each call.
     fn files_like(&self, folder: &str, pattern: &str) -> Vec<&'t Node> {
+        let key = path::join(folder, pattern);
+        if let Some(found) = self.searches.borrow().get(&key) {
+            self.spend(if self.start.automatic { found.len() } else { 0 });
+            return found.clone();
+        }
+        let (found, mut searches) = (self.search(folder, pattern), self.searches.borrow_mut());
+        if searches.len() < KEPT_SEARCHES {
+            searches.insert(key, found.clone());
+        }
+        found
+    }
+
+    /// What a trigger runs is searched for in full, since padding must not hide it. A text only mentions files.
+    fn search(&self, folder: &str, pattern: &str) -> Vec<&'t Node> {
         let levels = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
         let stars = path::name(pattern).matches('*').count() as u32;
         let of_name = pattern.strip_prefix("**/").filter(|name| !name.contains('/'));

@@ -49,7 +49,7 @@ mod transfers;
 mod value;
 mod wrappers;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -68,7 +68,7 @@ use crate::facts::words::WORDS;
 use crate::limits;
 use crate::source::Origin;
 use crate::syntax::data;
-use crate::tree::Tree;
+use crate::tree::{Node, Tree};
 
 /// Stands for the root of the target inside a value, so that paths can be joined and taken apart as absolute ones.
 const ROOT: &str = "/\u{2302}";
@@ -140,6 +140,8 @@ pub(crate) struct Walk<'t> {
     ways_in: FxHashMap<(usize, u64), Vec<u64>>,
     /// The addresses of the files that are being evaluated.
     running: Vec<usize>,
+    /// The files that fit each pattern.
+    searches: RefCell<FxHashMap<String, Vec<&'t Node>>>,
 
     folder: Value,
     variables: FxHashMap<EcoString, Value>,
@@ -174,6 +176,8 @@ pub(crate) struct Walk<'t> {
     shell_functions: FxHashMap<EcoString, usize>,
     modules: Vec<modules::Module>,
     modules_by_path: FxHashMap<Rc<str>, usize>,
+    /// Those that a partly known name may mean, each with where it is imported.
+    possible_modules: Vec<(Frame, &'t Node, Origin)>,
     scopes: Vec<code::Scope>,
     /// Tells this call or round from others of the same code, where they may differ in what they do. Otherwise 0.
     circumstance: u64,
@@ -214,6 +218,7 @@ impl<'t> Walk<'t> {
             entered: FxHashSet::default(),
             ways_in: FxHashMap::default(),
             running: Vec::new(),
+            searches: RefCell::default(),
             variables: FxHashMap::default(),
             search_path: Vec::new(),
             module_path: Vec::new(),
@@ -236,6 +241,7 @@ impl<'t> Walk<'t> {
             shell_functions: FxHashMap::default(),
             modules: Vec::new(),
             modules_by_path: FxHashMap::default(),
+            possible_modules: Vec::new(),
             scopes: Vec::new(),
             circumstance: 0,
             defaults: options::Defaults::default(),
@@ -315,6 +321,8 @@ impl<'t> Walk<'t> {
     /// What has been found since the last call. The state of the evaluation stays.
     pub(crate) fn take_chain(&mut self) -> Chain {
         self.run_traps(0);
+        self.call_remaining_functions();
+        self.import_possible_modules();
         self.call_remaining_functions();
         // Those may have set more.
         self.run_traps(0);

@@ -236,13 +236,22 @@ impl<'t> Walk<'t> {
         let is_module = |node: &&Node| {
             lists(&language.extensions, path::extension(&node.path)) && path::parent(&node.path) != project
         };
-        self.aside(Called::ByTool, |walk| {
-            for node in files.into_iter().flatten().filter(is_module).take(ANY_MODULES) {
-                if walk.evaluated(&node.path).is_none() {
-                    walk.enter(node, Some(language), Entry::Imported, &[], at);
-                }
-            }
-        });
+        let modules = files.into_iter().flatten().filter(is_module).take(ANY_MODULES);
+        self.possible_modules.extend(modules.map(|node| (self.frame.clone(), node, at.clone())));
+    }
+
+    /// They are left to the end, since what they import would otherwise be evaluated twice: in doubt, and for certain.
+    pub(super) fn import_possible_modules(&mut self) {
+        for (frame, node, at) in std::mem::take(&mut self.possible_modules) {
+            self.in_frame(frame, |walk| {
+                walk.aside(Called::ByTool, |walk| {
+                    if walk.evaluated(&node.path).is_none() {
+                        walk.enter(node, Some(walk.frame.language), Entry::Imported, &[], &at);
+                    }
+                });
+                Value::default()
+            });
+        }
     }
 
     /// An import statement, which binds the module or its members to names.
