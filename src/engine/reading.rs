@@ -210,7 +210,7 @@ impl<'t> Reading<'t> {
         };
         // The rows of a table are about different things.
         let block = self.sentences[at].block;
-        let is_apart = scope == Scope::Near && self.blocks[block].kind == Kind::Row;
+        let is_apart = scope == Scope::Near && self.blocks[block].kind == Kind::Row && !self.is_step(block);
         let neighbours = self.neighbours(at, reach).map(|other| &self.sentences[other]);
         neighbours.filter(move |other| !is_apart || other.block == block)
     }
@@ -232,6 +232,12 @@ impl<'t> Reading<'t> {
         self.text[self.sentences[at].span.end..].trim_start_matches(['`', '"', ')', '*'])
     }
 
+    /// A table of numbered steps is a list.
+    fn is_step(&self, row: usize) -> bool {
+        let first_cell = self.text[self.blocks[row].span.clone()].trim_start_matches('|').split('|').next();
+        first_cell.is_some_and(|cell| cell.trim().parse::<u8>().is_ok())
+    }
+
     /// Whether it is laid out as data: a line of code or a short cell, rather than a whole sentence among those.
     pub(super) fn is_data(&self, at: usize) -> bool {
         let (sentence, text) = (&self.sentences[at], self.text);
@@ -240,13 +246,8 @@ impl<'t> Reading<'t> {
             let has_stop = self.end_of(at).starts_with(['.', '。', '!']);
             has_stop && sentence.span.len() > LABEL_BYTES && outline::has_running_words(&text[sentence.span.clone()])
         };
-        let is_step = || {
-            let first_cell = text[block.span.clone()].trim_start_matches('|').split('|').next();
-            first_cell.is_some_and(|cell| cell.trim().parse::<u8>().is_ok())
-        };
         match block.kind {
-            // A table of numbered steps is a list.
-            Kind::Row => !is_whole() && !(is_step() && sentence.span.len() > LABEL_BYTES),
+            Kind::Row => !is_whole() && !(self.is_step(sentence.block) && sentence.span.len() > LABEL_BYTES),
             Kind::Code => !((block.info.is_empty() || lists(&LANGUAGES.plain_fences, block.info)) && is_whole()),
             _ => false,
         }
