@@ -301,8 +301,7 @@ impl Walk<'_> {
 
     pub(super) fn remove(&mut self, file: &Value, at: &Origin) {
         // Only a path that is spelled out, or one just after a `cd`: not every way back from there is followed.
-        let before = &at.source.text
-            [at.source.text.floor_char_boundary(at.span.start.saturating_sub(STEP_BYTES))..at.span.start];
+        let before = at.before(STEP_BYTES);
         let has_just_moved =
             self.folder.text.starts_with('~') && WORDS.folder_changes.iter().any(|it| before.contains(it));
         let is_lost = |file: &Value| {

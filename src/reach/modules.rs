@@ -30,6 +30,11 @@ pub(super) struct Module {
     doubt: u64,
 }
 
+/// The name of a module as the path of its file, without an ending.
+fn as_path(name: &str, language: &Language) -> String {
+    if language.name == "python" { name.trim_start_matches('.').replace('.', "/") } else { name.into() }
+}
+
 impl<'t> Walk<'t> {
     /// Evaluates a file or a piece of inline code from the top.
     pub(super) fn module(&mut self, items: &[Item]) -> Value {
@@ -152,7 +157,7 @@ impl<'t> Walk<'t> {
             return None;
         }
         let language = self.frame.language;
-        let stem = if language.name == "python" { name.trim_start_matches('.').replace('.', "/") } else { name.into() };
+        let stem = as_path(name, language);
         let start = self.absolute(&stem);
         let next_written = self.written.range::<str, _>((Bound::Included(&*start), Bound::Unbounded)).next();
         if next_written.is_none_or(|(file, _)| !file.starts_with(&start))
@@ -225,7 +230,7 @@ impl<'t> Walk<'t> {
     /// A name with an unknown end may mean any module of its folder, as where plugins are loaded.
     fn import_any(&mut self, name: &str, at: &Origin) {
         let language = self.frame.language;
-        let stem = if language.name == "python" { name.trim_start_matches('.').replace('.', "/") } else { name.into() };
+        let stem = as_path(name, language);
         let beside = rooted(&path::join(path::parent(&self.frame.script), &stem));
         if !self.entered.insert((beside.text.as_str().replace(is_hole, "*"), self.doubt())) {
             return;

@@ -87,8 +87,7 @@ fn is_leak(taint: &Taint, data: &Value, address: &Address) -> bool {
 
 /// One function often fetches from any host, and signs in only if that is the token's vendor.
 fn is_guarded(name: &str, address: &Address, at: &Origin) -> bool {
-    let before =
-        &at.source.text[at.source.text.floor_char_boundary(at.span.start.saturating_sub(GUARD_BYTES))..at.span.start];
+    let before = at.before(GUARD_BYTES);
     let tests_for_vendor = |line: &str| {
         let condition =
             line.trim_start().strip_prefix("if").filter(|it| WORDS.host_tests.iter().any(|test| it.contains(test)));
