@@ -55,6 +55,8 @@ pub(crate) static HOSTS: LazyLock<Hosts> = LazyLock::new(|| embedded!("hosts"));
 static REGISTRIES: LazyLock<[String; 2]> = LazyLock::new(|| {
     [deno_npmrc::NPM_DEFAULT_REGISTRY, tame_index::CRATES_IO_HTTP_INDEX].map(|url| Address::parse(url).host)
 });
+static REGISTRY_DOMAINS: LazyLock<Words> =
+    LazyLock::new(|| REGISTRIES.iter().filter_map(|host| psl::domain_str(host)).collect());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
@@ -176,8 +178,7 @@ impl Address {
     }
 
     pub(crate) fn is_established(&self) -> bool {
-        let is_registry = |registry: &String| psl::domain_str(registry).is_some_and(|it| is_under(&self.host, &[it]));
-        (HOSTS.established.hold(&self.host, "") || REGISTRIES.iter().any(is_registry)) && !self.is_shared()
+        (HOSTS.established.hold(&self.host, "") || is_under(&self.host, &REGISTRY_DOMAINS)) && !self.is_shared()
     }
 
     pub(crate) fn is_default_registry(&self) -> bool {

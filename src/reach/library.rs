@@ -58,6 +58,14 @@ impl Call<'_> {
         self.receiver.into_iter().chain(self.values())
     }
 
+    /// An argument by one of these names, or a field of one.
+    pub(super) fn option(&self, names: &[&str]) -> Option<&Value> {
+        self.arguments.iter().find_map(|(key, value)| match key {
+            Some(key) => names.contains(key).then_some(value),
+            None => names.iter().find_map(|name| value.field(name)),
+        })
+    }
+
     pub(super) fn data(&self) -> Value {
         Value::join(&self.values().cloned().collect::<Vec<_>>(), " ")
     }

@@ -158,14 +158,15 @@ impl Walk<'_> {
 
     /// `table.set(key, value)` and `table.update(other)`. Says whether that is what the call does.
     pub(super) fn store_entries(&mut self, call: &Call<'_>, operands: &[Value]) -> bool {
+        let is_table = call.receiver.is_some_and(|table| matches!(table.referent, Referent::Items(_)));
+        let Some(variable) = call.variable.filter(|_| is_table) else { return false };
         let entries = match operands {
             [_, key, value] => Value::items(vec![(Some(key.text.clone()), value.clone())]),
             _ => table(call),
         };
-        let is_table = call.receiver.is_some_and(|table| matches!(table.referent, Referent::Items(_)));
-        let Some(variable) = call.variable.filter(|_| is_table && entries.keys().next().is_some()) else {
+        if entries.keys().next().is_none() {
             return false;
-        };
+        }
         self.add_to(variable, &call.data());
         for (key, value) in entries.entries() {
             key.iter().for_each(|key| self.set_entry(variable, key, value.clone(), Binding::Update));

@@ -37,16 +37,6 @@ fn spellings(flags: &str) -> [EcoString; 2] {
     [long.replace('-', "_").into(), camel]
 }
 
-impl Call<'_> {
-    /// An argument by one of these names, or a field of one.
-    pub(super) fn option(&self, names: &[&str]) -> Option<&Value> {
-        self.arguments.iter().find_map(|(key, value)| match key {
-            Some(key) => names.contains(key).then_some(value),
-            None => names.iter().find_map(|name| value.field(name)),
-        })
-    }
-}
-
 impl Walk<'_> {
     /// What `sys.argv` and its like hold. A script that is given nothing here may be given anything elsewhere.
     pub(super) fn program_arguments(&self) -> Value {

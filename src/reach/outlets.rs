@@ -26,10 +26,7 @@ const SET_UP: [&str; 2] = ["program to launch", "arguments to launch"];
 impl Call<'_> {
     /// An argument or field by one of these names, or else a URL among the arguments.
     fn address(&self) -> Option<Rc<Address>> {
-        let named = self.arguments.iter().find_map(|(key, value)| match key {
-            Some(key) => WORDS.address_fields.contains(key).then_some(value),
-            None => WORDS.address_fields.iter().find_map(|name| value.field(name)),
-        });
+        let named = self.option(&WORDS.address_fields);
         let mut leading = self
             .arguments
             .iter()
@@ -172,10 +169,10 @@ impl Walk<'_> {
             Some(receiver) => matches!(receiver.referent, Referent::Channel { is_raw: true, .. }),
             None => !call.arguments.is_empty(),
         };
-        let said = said_around(&call.data(), call.at);
-        if !is_server || WORDS.local_listeners.iter().any(|word| said.contains(word)) {
+        let said = is_server.then(|| said_around(&call.data(), call.at));
+        let Some(said) = said.filter(|said| !WORDS.local_listeners.iter().any(|word| said.contains(word))) else {
             return call.opaque();
-        }
+        };
         let peer = Rc::new(Address::parse(""));
         if WORDS.stream_joins.iter().any(|word| said.contains(word)) {
             self.socket = Some((Rc::clone(&peer), call.at.source.path.clone()));
