@@ -62,6 +62,7 @@ pub(crate) struct Places {
     irreplaceable: Globs,
     pub history: &'static str,
     pub whole_project: &'static str,
+    served: (&'static str, Globs),
     program_folders: Globs,
     /// Fields of a hook's input that hold a private path.
     pub input_fields: Vec<(&'static str, &'static str)>,
@@ -123,7 +124,9 @@ pub(crate) fn private(path: &str) -> Option<&'static Place> {
 
 /// The credentials that a request to this host and path is answered with.
 pub(crate) fn served(host: &str, path: &str) -> Option<&'static Place> {
-    private(&["/served/", host, path].concat()).filter(|place| !place.hosts.is_empty())
+    let ((place, addresses), address) = (&PLACES.served, [host, path].concat().to_ascii_lowercase());
+    let mut possible = addresses.possible(Pairs::of(address.as_bytes()));
+    possible.any(|glob| fast_glob::glob_match(glob, &address)).then(|| private(place)).flatten()
 }
 
 /// What a write to this path would change for good.
