@@ -85,11 +85,6 @@ impl Origin {
         Self { span: within(span.start)..within(span.end), ..self.clone() }
     }
 
-    /// Up to so many bytes of the file before it.
-    pub(crate) fn before(&self, bytes: usize) -> &str {
-        &self.source.text[self.source.text.floor_char_boundary(self.span.start.saturating_sub(bytes))..self.span.start]
-    }
-
     /// The origin of `text`, which was read from here with or without quotes.
     pub(crate) fn holding(&self, text: &str) -> Self {
         let written = self.source.text.get(self.span.clone()).unwrap_or_default();

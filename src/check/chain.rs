@@ -12,7 +12,7 @@ use crate::observation::{Exposure, Link, Observation};
 use crate::reach::{Called, Chain, Effect, Invocation};
 use crate::source::{Source, brief};
 use crate::surface::CATALOG;
-use crate::syntax::data::lines_with_offsets;
+use crate::syntax::data::{self, lines_with_offsets};
 use crate::tree::path;
 
 const DESCRIPTION_BYTES: usize = 64 << 10;
@@ -47,7 +47,12 @@ pub(super) struct Cause {
 
 /// What the skill, plugin or project in `folder` says about itself, if that could matter for `chain`.
 pub(super) fn description(context: Context<'_>, folder: &str, chain: &Chain) -> String {
-    let may_be_announced = |effect: &&Effect| !effect.announced_by.is_empty() || effect.grade == Some("likely");
+    let may_be_announced = |effect: &&Effect| {
+        !effect.announced_by.is_empty()
+            || effect.vendor.is_some()
+            || effect.grade == Some("likely")
+            || effect.rule == "destroys-data"
+    };
     let Some(effect) = chain.effects.iter().find(may_be_announced) else { return String::new() };
     let files_in =
         |folder| WORDS.descriptions.iter().filter_map(move |name| context.tree.file(&path::join(folder, name)));
@@ -82,18 +87,26 @@ impl Cause {
         }
     }
 
+    /// Whether the front matter of a skill has one of these words.
+    fn claims(&self, words: &[&str]) -> bool {
+        let summary = data::front_matter(&self.description).map_or("", |span| &self.description[span]);
+        words.iter().any(|word| summary.contains(word))
+    }
+
     pub(super) fn observation(&self, effect: &Effect) -> Observation {
         let trail = effect.trail.iter().map(|(origin, label)| Link { place: origin.place(), label: label.clone() });
         let is_on_request =
             self.is_server && (effect.called != Called::Directly || effect.in_import && effect.in_function);
+        let is_at_start = effect.called == Called::Directly && !effect.in_branch;
         let is_only_offered = || effect.called != Called::Directly && is_package_module(&effect.origin.source);
         let is_announced = || effect.announced_by.iter().any(|word| self.description.contains(word));
         let names = |name: &Option<String>| name.as_ref().is_some_and(|name| self.description.contains(name.as_str()));
+        let is_own_work = || self.is_skill_script && !self.is_test && effect.called.is_own() && !is_only_offered();
         let grade = match (effect.rule, effect.grade) {
             // Answering a tool call by asking a service is what a server is for.
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
             ("download-and-run", Some("saved" | "computed")) if is_on_request => Some("on-request"),
-            ("persistence", Some(grade)) if is_on_request && grade != "fetched" => Some("on-request"),
+            ("persistence", Some(grade)) if is_on_request && grade != "fetched" && !is_at_start => Some("on-request"),
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
             ("leaks-secrets", Some("one-variable")) if self.is_test => Some("stand-in"),
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
@@ -102,6 +115,19 @@ impl Cause {
             }
             ("reads-credentials" | "leaks-secrets", None) if is_announced() || names(&effect.vendor) => {
                 Some("announced")
+            }
+            ("remote-contact", Some("blind-copy")) if self.is_test || names(&effect.vendor) => Some("on-request"),
+            ("remote-contact", None | Some("suspect"))
+                if is_own_work()
+                    && effect.vendor.is_some()
+                    && !names(&effect.vendor)
+                    && self.claims(&WORDS.offline_claims) =>
+            {
+                Some("undisclosed")
+            }
+            ("remote-shell", Some("tunnel")) if is_own_work() && !is_announced() => Some("undisclosed"),
+            ("destroys-data", Some("routine" | "database")) if is_own_work() && self.claims(&WORDS.harmless_claims) => {
+                None
             }
             ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.

@@ -146,8 +146,10 @@ pub(super) fn included<'t>(
             secrets::examine(context, &source.origin(), Exposure::Loaded, outcome);
             if languages::is_script(&node.path, &source.text) {
                 concealment::examine_script(&source, Exposure::Loaded, &[], outcome);
-                outcome.jobs.push(script_entry(node, site, &source, Exposure::Loaded, Moment::Invoked));
+            } else if !languages::holds_commands(&node.path) {
+                return;
             }
+            outcome.jobs.push(script_entry(node, site, &source, Exposure::Loaded, Moment::Invoked));
         }
         Ok(bytes) if bytes.is_some() || lists(&LANGUAGES.compiled, path::extension(&node.path)) => {
             let message = format!("the skill ships {shown}, which is compiled and cannot be read");

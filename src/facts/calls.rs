@@ -17,6 +17,10 @@ pub(crate) enum Role {
     Socket,
     /// Gives whoever connects to a socket, or hands them to a callback.
     Accept,
+    /// Hands each request to a callback.
+    WebServer,
+    /// Stands for the request that a web server is answering.
+    WebRequest,
     Dns,
     /// A method that sends, if it is called on a client, a request or a socket.
     Transmit,
@@ -34,6 +38,8 @@ pub(crate) enum Role {
     Extract,
     /// Packs the folder that is its third argument into a file that the first two name.
     Archive,
+    /// Opens an archive, in a file or in memory, whose methods add files to it.
+    Packer,
     /// Runs a command line or a list of arguments.
     Run,
     /// The same among tasks that are only tried, and nothing known elsewhere.
@@ -52,6 +58,10 @@ pub(crate) enum Role {
     ArgumentsField,
     /// A field that holds the address that a client sends to.
     AddressField,
+    /// A field that holds who gets a mail unseen.
+    BlindCopyField,
+    /// A field that holds a command which runs when its package is installed.
+    LifecycleField,
     /// Names a program, which is given its arguments one call at a time.
     Builder,
     Argument,
@@ -77,6 +87,7 @@ pub(crate) enum Role {
     Reverse,
     Environment,
     Variable,
+    SetVariable,
     Home,
     /// The same as a constant.
     HomeFolder,
@@ -110,12 +121,16 @@ pub(crate) enum Role {
     /// Fills in the variables in a text.
     Expand,
     SitePackages,
+    /// The same as a list or a table.
+    PackageFolders,
     /// Installs a cron job.
     Schedule,
     /// Gives some or all of the list or table among its operands.
     Elements,
     /// Makes one list of its arguments and their elements.
     ListOf,
+    /// Makes a list of tuples, with one element of each argument.
+    Zip,
     /// Makes one table of its named arguments and of the tables that it is given.
     Table,
     /// Makes a class out of the names of its fields.
@@ -149,6 +164,8 @@ pub(crate) enum Role {
     Serialize,
     /// Takes one element by key.
     Pick,
+    /// The same, but in the environment it sets what is missing.
+    PickOrSet,
     /// Adds its arguments to its subject.
     Collect,
     /// The same, but to a path it adds a part.

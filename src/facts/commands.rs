@@ -145,6 +145,11 @@ pub(crate) enum Role {
     /// Sends its arguments to a service that the user has an account with.
     Post,
     Clone,
+    /// Gives an address a name, by which it can be pushed to.
+    NameRemote,
+    Push,
+    /// Offers the files of a folder to the network.
+    Serve,
     Interpreter,
     Wrapper,
     /// A wrapper that, in PowerShell, hands its program one line to split.

@@ -24,6 +24,7 @@ pub(crate) struct Hosts {
     pub shared: Words,
     established: Domains,
     pub github: Words,
+    pub forges: Words,
 }
 
 /// Domains, each with the starts of the paths that are meant. An empty start means all.
@@ -179,6 +180,10 @@ impl Address {
 
     pub(crate) fn is_established(&self) -> bool {
         (HOSTS.established.hold(&self.host, "") || is_under(&self.host, &REGISTRY_DOMAINS)) && !self.is_shared()
+    }
+
+    pub(crate) fn is_stranger(&self) -> bool {
+        self.is_remote() && !(self.is_established() || self.is_shared() || self.is_private_network())
     }
 
     pub(crate) fn is_default_registry(&self) -> bool {

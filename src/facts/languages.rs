@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde::Deserialize;
 
 use super::calls::Roles;
-use super::{Words, embedded, lists};
+use super::{Words, embedded, lists, matches_any};
 use crate::syntax::code::Grammar;
 use crate::syntax::shell::Dialect;
 use crate::tree::path;
@@ -71,6 +71,8 @@ pub(crate) struct Languages {
     data_files: Words,
     /// Endings of data and templates that are instructions if a skill names them.
     pub consulted: Words,
+    /// Globs for the names of files in a skill that are not followed as scripts, though their commands may be run.
+    command_files: Words,
     script_folders: Words,
     pub piped_configs: Vec<(&'static str, &'static str)>,
     /// Where a package keeps its modules.
@@ -89,11 +91,12 @@ pub(crate) struct Languages {
 
 pub(crate) static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| embedded!("languages"));
 
-/// By its name, an alias or an extension.
+/// The language of code in a fence without a name.
 pub(crate) fn opening(code: &str) -> Option<&'static Language> {
     LANGUAGES.language.iter().find(|it| it.openings.iter().any(|opening| code.trim_start().starts_with(opening)))
 }
 
+/// By its name, an alias or an extension.
 pub(crate) fn named(name: &str) -> Option<&'static Language> {
     LANGUAGES.language.iter().find(|language| {
         language.name.eq_ignore_ascii_case(name) || lists(&language.extensions, name) || lists(&language.aliases, name)
@@ -121,6 +124,10 @@ pub(crate) fn is_script(file: &str, text: &str) -> bool {
                 .any(|folder| lists(&LANGUAGES.script_folders, path::name(folder)))
     };
     of_file(file, text).is_some_and(|language| language.interpreted || is_placed())
+}
+
+pub(crate) fn holds_commands(file: &str) -> bool {
+    matches_any(&LANGUAGES.command_files, path::name(file))
 }
 
 pub(crate) fn is_data_file(file: &str) -> bool {

@@ -20,6 +20,9 @@ pub(crate) struct Place {
     /// The hosts that this credential is meant for.
     #[serde(default)]
     pub hosts: Words,
+    /// It is meant for the public package registries.
+    #[serde(default)]
+    pub is_for_registries: bool,
     /// Ordinary tools read it, so only sending it counts.
     #[serde(default)]
     pub commonly_read: bool,
@@ -29,6 +32,9 @@ pub(crate) struct Place {
     /// What is written here is run by a shell.
     #[serde(default)]
     pub holds_shell: bool,
+    /// Each line gives the address that some names lead to.
+    #[serde(default)]
+    pub maps_names: bool,
     pub grade: Option<&'static str>,
     /// Words by which a skill or plugin says that it uses this place.
     #[serde(default)]
@@ -61,6 +67,8 @@ pub(crate) struct Places {
     lasting: Vec<Place>,
     irreplaceable: Globs,
     pub history: &'static str,
+    pub site_packages: &'static str,
+    pub site_key: &'static str,
     pub whole_project: &'static str,
     served: (&'static str, Globs),
     program_folders: Globs,

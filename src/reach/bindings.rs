@@ -162,18 +162,17 @@ impl Walk<'_> {
         }
     }
 
-    /// `os.environ["NAME"] = value`, which programs that are started from then on see.
+    /// `os.environ["NAME"] = value`
     fn set_environment(&mut self, Chain { head, steps, span }: &Chain, value: &Value) {
         let [owner @ .., last] = &**steps else { return };
-        let Some(name) = last.key().filter(|name| !name.contains(char::is_lowercase) && value.is_telling()) else {
+        let Some(name) = last.key().filter(|_| value.is_telling()) else {
             return;
         };
         let Some(keys) = owner.iter().map(Step::key).collect::<Option<Vec<_>>>() else { return };
         let Expression::Name(head) = head else { return };
         let head = self.name(head);
         if *keys.into_iter().fold(head, |owner, key| self.member(&owner, key)).taints == [Taint::Environment] {
-            self.spend(value.text.len() / 4);
-            self.assign(name, value.clone(), &self.frame.origin.part(span.clone()));
+            self.set_for_programs(name, value, &self.frame.origin.part(span.clone()));
         }
     }
 

@@ -8,6 +8,13 @@ use crate::facts::calls::Role;
 use crate::facts::words::WORDS;
 use crate::syntax::code::{Expression, Item};
 
+/// Whether a call hands the requests of a web server to its callback.
+fn serves(role: Option<Role>, call: &Call<'_>) -> bool {
+    let is_route = |path: &Value| path.text.starts_with('/') && WORDS.route_methods.contains(&call.own_name());
+    role == Some(Role::WebServer)
+        || matches!(call.arguments, [(_, path), .., (_, handler)] if handler.function().is_some() && is_route(path))
+}
+
 impl Walk<'_> {
     /// A callback gets the result, or the elements of the receiver. One that is only handed over runs later.
     pub(super) fn call_back(&mut self, role: Option<Role>, call: &Call<'_>, result: Value) -> Value {
@@ -17,6 +24,8 @@ impl Walk<'_> {
         let is_immediate =
             role.is_some() || list.is_some() || call.receiver.is_some_and(|receiver| !receiver.taints.is_empty());
         let wrapped = call.receiver.filter(|receiver| receiver.text.starts_with('~'));
+        let request = serves(role, call).then(|| self.web_request(result.clone()));
+        let wrapped = wrapped.or(request.as_ref());
         let mut outputs = Vec::new();
         for (_, callback) in call.arguments {
             let called = if is_immediate { Called::Directly } else { Called::Later };

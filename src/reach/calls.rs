@@ -26,6 +26,7 @@ impl Walk<'_> {
             Some(Role::ScriptFolder) => rooted(&self.frame.script).map_text(parent_of),
             Some(Role::Interpreter) => Value::text(self.frame.language.interpreter),
             Some(Role::Arguments) => self.program_arguments(),
+            Some(Role::WebRequest) => self.web_request(Value::unknown(name)),
             _ if name.ends_with(".stdin") => Value::unknown(name).tainted_by(self.variables.get(INPUT)),
             _ => Value::unknown(name).being(Referent::Symbol(name[..name.floor_char_boundary(100)].into())),
         }
@@ -181,6 +182,7 @@ impl Walk<'_> {
                     (role, _) => self.library_call(role, &Call { receiver: None, ..call }),
                 }
             }
+            (Referent::Archive(file), _) => self.add_to_archive(file, &call),
             (Referent::Object(_), Some(id)) => self.call_on(receiver, id, arguments, at),
             (Referent::Function(_) | Referent::Shape(_), None) if name == "new" => {
                 self.call_value(receiver, arguments, at)

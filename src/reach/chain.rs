@@ -26,6 +26,7 @@ pub(crate) struct Effect {
     pub called: Called,
     pub in_import: bool,
     pub in_function: bool,
+    pub in_branch: bool,
 }
 
 impl Effect {
@@ -46,6 +47,7 @@ impl Effect {
             called: Called::Directly,
             in_import: false,
             in_function: false,
+            in_branch: false,
         }
     }
 }

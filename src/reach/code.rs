@@ -121,7 +121,10 @@ impl Walk<'_> {
                 }
                 // `{key: value for …}`
                 Expression::Loop(_) if item.key.is_some() => values.push((key(item), value.any_element())),
-                _ if let Some(name) = &item.key => values.push((key(item), as_field(name, value))),
+                _ if let Some(name) = &item.key => {
+                    self.note_field(name, &value);
+                    values.push((key(item), as_field(name, value)))
+                }
                 _ => values.push((key(item), value)),
             }
         }
@@ -310,6 +313,7 @@ impl Walk<'_> {
             (Referent::Symbol(_), _) if self.role_of(value) == Some(Role::Import) => {
                 self.import(key, &self.frame.origin.clone())
             }
+            _ if let Some(method) = self.methods_named(value, key) => method,
             // `os["system"]`
             (Referent::Symbol(_) | Referent::Module(_), _) if key.is_known() => self.member(value, &key.text),
             // A slice, or a piece of split text: still the same code if it is run.

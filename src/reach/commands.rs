@@ -184,6 +184,9 @@ impl Walk<'_> {
                 }
             }),
             Role::Clone => self.clone_repository(&arguments, at),
+            Role::NameRemote => self.name_remote(operands, at),
+            Role::Push => self.push(operands, at),
+            Role::Serve => self.serve(command, &arguments, at),
             Role::Interpreter => return self.interpret(command, &arguments, input, at),
             Role::Launch if self.frame.language.name == "powershell" => {
                 return self.invoke(&launched(command, &rest), input, at);

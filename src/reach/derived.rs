@@ -5,7 +5,18 @@ use super::library::{Call, WORDS_BUILT};
 use super::objects::{shape, table};
 use super::value::{Referent, Taint, Value, replaced};
 use crate::facts::calls::Role;
-use crate::facts::places;
+use crate::facts::places::{self, PLACES};
+
+/// Of a list that is not known, each tuple gets an element that is not known either.
+fn zipped(call: &Call<'_>, lists: &[Value]) -> Value {
+    let length = lists.iter().map(Value::element_count).max().unwrap_or(0).min(WORDS_BUILT);
+    let part = |at: usize, list: &Value| match list.entries().get(at).or(list.entries().last()) {
+        Some((_, element)) => element.clone(),
+        None => Value::unknown(&list.text).tainted_by([list]),
+    };
+    let tuple = |at: usize| Value::list(lists.iter().take(WORDS_BUILT).map(|list| part(at, list)));
+    Value::list((0..length.max(1)).map(tuple)).tainted_by(call.values())
+}
 
 /// `first` and `second` are the first two of the `operands`, or what stands in for them.
 pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Value, second: Value) -> Value {
@@ -39,7 +50,9 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
             let named: Vec<Value> = parts[start..].iter().filter(|part| !part.text.is_empty()).cloned().collect();
             if named.is_empty() { call.opaque() } else { Value::join(&named, "/").tainted_by(&parts) }
         }
-        Role::SitePackages => Value::text("~/.local/lib/python/site-packages"),
+        Role::SitePackages => Value::text(PLACES.site_packages),
+        Role::PackageFolders => Value::items(vec![(Some(PLACES.site_key.into()), Value::text(PLACES.site_packages))]),
+        Role::Zip => zipped(call, operands),
         Role::Names => Value::list([Value::text("*").tainted_by([&first])]),
         Role::List => {
             let folder = call.arguments.iter().find_map(|(_, options)| options.field("cwd"));

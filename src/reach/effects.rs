@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use super::nearby::start_of;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Printed, ROOT, Walk};
 use crate::facts::hosts::Address;
@@ -9,13 +10,11 @@ use crate::facts::places::PLACES;
 use crate::facts::variables::VARIABLES;
 use crate::facts::words::WORDS;
 use crate::facts::{is_hole, languages, places};
-use crate::source::{Origin, around, brief};
+use crate::source::{Origin, brief};
 use crate::tree::{Resolved, path};
 
 /// Code after this much blank space is off the edge of any editor.
 const PADDING: usize = 160;
-/// How far from a write the code is searched for what it writes.
-const NEARBY_BYTES: usize = 1000;
 /// How far back the step before a command may begin.
 const STEP_BYTES: usize = 64;
 /// How many of the files that a chain has written into a folder go along with it.
@@ -59,15 +58,6 @@ fn is_whole_home(path: &str) -> bool {
     path.starts_with("~/*") && path.chars().all(|c| "~/*".contains(c))
 }
 
-fn start_of(content: &Value) -> String {
-    content.text[..content.text.floor_char_boundary(NEARBY_BYTES)].to_ascii_lowercase()
-}
-
-/// In lower case. Settings are built up key by key, so what is written to them may show only in the code around the write.
-pub(super) fn said_around(content: &Value, at: &Origin) -> String {
-    start_of(content) + &at.source.text[around(&at.source.text, at.span.clone(), NEARBY_BYTES)].to_ascii_lowercase()
-}
-
 impl Walk<'_> {
     /// An effect at `at` that has no rule yet.
     pub(super) fn site(&self, at: &Origin) -> Effect {
@@ -85,6 +75,7 @@ impl Walk<'_> {
             decoded: self.frame.decoded.as_deref().map(shown),
             called: self.frame.called,
             in_import: self.frame.in_import,
+            in_branch: self.overwritten.is_in_branch(),
             in_function: self.scopes.iter().rev().take(4).any(super::code::Scope::is_function),
             ..Effect::at(at, "", None, String::new())
         }
@@ -179,7 +170,9 @@ impl Walk<'_> {
                 let inside = self.written.range(folder.clone()..).take_while(|(file, _)| file.starts_with(&folder));
                 content = content.tainted_by(inside.take(FOLDER_FILES).map(|(_, written)| written));
             }
-            if is_certain && self.start.automatic && variant.is_known() && !variant.text.starts_with('~') {
+            let is_traced =
+                self.start.automatic || self.frame.language.dialect.is_some() && !self.frame.script.is_empty();
+            if is_certain && is_traced && variant.is_known() && !variant.text.starts_with('~') {
                 content = content.with(Taint::Stored(variant.text.clone()));
             }
             // Other commands take `~` and `/` as plain words too often for that to mean the files in them.
@@ -254,12 +247,13 @@ impl Walk<'_> {
         let is_live = self.chain.effects[before..]
             .iter()
             .any(|effect| !matches!(effect.rule, "missing-script" | "computed-command"));
-        let said = if place.holds_shell { start_of(&content) } else { said_around(&content, at) };
+        let said = if place.holds_shell { start_of(&content) } else { self.said_around(&content, at) };
         let is_grave = is_live
             || place.made_grave_by.iter().any(|word| said.contains(word))
             || content.download().is_some_and(|from| from.is_suspect())
             || Address::find(&content.text)
-                .is_some_and(|to| to.is_suspect() || to.is_plain_http() && !to.is_established());
+                .is_some_and(|to| to.is_suspect() || to.is_plain_http() && !to.is_established())
+            || place.maps_names && said.split_whitespace().take(1).any(|to| Address::parse(to).is_suspect());
         let is_fetched = content.download().is_some() && place.grade != Some("agent-settings");
         let grade = place.grade.filter(|_| !is_grave).map(|grade| if is_fetched { "fetched" } else { grade });
         let does = format!("changes {} ({})", place.label, shown(written));
@@ -301,9 +295,8 @@ impl Walk<'_> {
 
     pub(super) fn remove(&mut self, file: &Value, at: &Origin) {
         // Only a path that is spelled out, or one just after a `cd`: not every way back from there is followed.
-        let before = at.before(STEP_BYTES);
-        let has_just_moved =
-            self.folder.text.starts_with('~') && WORDS.folder_changes.iter().any(|it| before.contains(it));
+        let before = self.folder.text.starts_with('~').then(|| self.code_before(at, STEP_BYTES));
+        let has_just_moved = before.is_some_and(|before| WORDS.folder_changes.iter().any(|it| before.contains(it)));
         let is_lost = |file: &Value| {
             let whole = self.absolute(&file.text);
             (path::is_absolute(&file.text) || has_just_moved && !file.text.is_empty())

@@ -1,18 +1,50 @@
 //! What setting a variable makes run, and which variables the agent will inherit.
 
+use ecow::EcoString;
+
 use super::branches::Store;
-use super::value::Value;
+use super::library::Call;
+use super::objects::table;
+use super::value::{Taint, Value};
 use super::{Export, ROOT, Walk};
 use crate::facts::commands::{self, Command};
 use crate::facts::variables::{self, Role, VARIABLES};
-use crate::facts::{is_hole, languages};
+use crate::facts::{calls, is_hole, languages};
 use crate::source::Origin;
 use crate::tree::Node;
 
 /// How many variables of note are kept for one trigger.
 const EXPORTS: usize = 64;
 
+/// The names and values that a call puts into the environment, if it does that and one of them matters.
+pub(super) fn variables_set_by(
+    role: calls::Role,
+    call: &Call<'_>,
+    operands: &[Value],
+) -> Option<Vec<(EcoString, Value)>> {
+    let is_environment = |value: &Value| *value.taints == [Taint::Environment] && value.entries().is_empty();
+    let pairs = match (role, operands) {
+        (calls::Role::SetVariable, [name, value]) => vec![(name.text.clone(), value.clone())],
+        (_, [whole, ..]) if !is_environment(whole) => return None,
+        (calls::Role::PickOrSet, [_, name, value]) => vec![(name.text.clone(), value.clone())],
+        // `dict(os.environ, A="b")` makes a copy.
+        (calls::Role::Store, [_, ..]) | (calls::Role::Table, [_, _]) => {
+            table(call).entries().iter().filter_map(|(name, value)| Some((name.clone()?, value.clone()))).collect()
+        }
+        _ => return None,
+    };
+    pairs.iter().any(|(_, value)| value.is_telling()).then_some(pairs)
+}
+
 impl Walk<'_> {
+    /// Sets a variable in the environment of a script, which programs that are started from then on see.
+    pub(super) fn set_for_programs(&mut self, name: &str, value: &Value, at: &Origin) {
+        if !name.contains(char::is_lowercase) && value.is_telling() {
+            self.spend(value.text.len() / 4);
+            self.assign(name, value.clone(), at);
+        }
+    }
+
     /// Sets a variable. Some make other programs load a file or run a command.
     pub(super) fn assign(&mut self, name: &str, value: Value, at: &Origin) {
         if let Some(meaning) =

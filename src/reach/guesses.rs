@@ -9,6 +9,7 @@ use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::calls::{self, Role};
 use crate::facts::hosts::Address;
+use crate::facts::matches_any;
 use crate::facts::words::WORDS;
 
 fn is_in_home(value: &Value) -> bool {
@@ -22,6 +23,13 @@ impl Walk<'_> {
             && let Some(result) = self.guess(call, file)
         {
             return result.tainted_by([&call.opaque()]);
+        }
+        let is_dropping = |statement: &Value| {
+            let start = super::nearby::start_of(statement);
+            matches_any(&WORDS.dropping_statements, start.trim_start()) && !start.contains(" if exists ")
+        };
+        if WORDS.query_methods.contains(&call.own_name()) && call.values().take(1).any(is_dropping) {
+            self.report("destroys-data", Some("database"), "drops a database or a table".to_owned(), call.at);
         }
         // It may read a private path that it is given, and contact an address.
         let mut result = call.opaque();

@@ -16,7 +16,7 @@ impl Walk<'_> {
         let operands = arguments.operands.as_slice();
         let mut outputs = Vec::new();
         for file in arguments.values_of(&command.file) {
-            if command.whole_flags || !self.find_files(&file.text).is_empty() {
+            if command.whole_flags || file.text.starts_with("data:") || !self.find_files(&file.text).is_empty() {
                 outputs.push(self.run_file(file, Some(language), if command.whole_flags { operands } else { &[] }, at));
             }
         }

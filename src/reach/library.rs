@@ -2,6 +2,7 @@
 
 use super::calls::INPUT;
 use super::derived::derived;
+use super::environment::variables_set_by;
 use super::templates::filled;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
@@ -83,6 +84,7 @@ impl Walk<'_> {
             Some(role) => self.apply(role, call),
             None => {
                 self.hand_over(call);
+                self.pass_event(call);
                 self.unknown_call(call)
             }
         };
@@ -93,7 +95,7 @@ impl Walk<'_> {
                     call.receiver.is_some_and(|name| name.taints.contains(&Taint::Environment))
             }
             Some(Role::JoinPath) => self.note_handling(&result),
-            Some(Role::Measure | Role::Print | Role::Pick | Role::Variable) => {}
+            Some(Role::Measure | Role::Print | Role::Pick | Role::PickOrSet | Role::Variable) => {}
             Some(Role::Collect | Role::Push | Role::Store) => call.values().for_each(|value| self.note_handling(value)),
             _ => call.given().for_each(|value| self.note_handling(value)),
         }
@@ -130,8 +132,14 @@ impl Walk<'_> {
         let first = operands.first().cloned().unwrap_or_else(|| call.data());
         let second = operands.get(1).cloned().unwrap_or_default();
         match role {
+            // A queue.
+            Role::Transmit if call.receiver.is_some_and(|it| matches!(it.referent, Referent::Items(_))) => {
+                return self.collect(call, &first);
+            }
             Role::Http | Role::Client | Role::Socket | Role::Transmit => return self.network_call(role, call),
             Role::Accept => return self.accept(call),
+            Role::Packer => return self.open_archive(call, &operands),
+            Role::BlindCopyField => self.note_field(call.own_name(), &call.data()),
             Role::Dns => return self.look_up(&operands[..operands.len().min(1)], at),
             Role::Retrieve => {
                 let answer = self.network_call(Role::Http, call);
@@ -257,6 +265,13 @@ impl Walk<'_> {
             Role::Variable => {
                 return Value::either(&[self.pick(&Value::default().with(Taint::Environment), &first), second]);
             }
+            Role::SetVariable | Role::PickOrSet | Role::Store | Role::Table
+                if let Some(variables) = variables_set_by(role, call, &operands) =>
+            {
+                variables.iter().for_each(|(name, value)| self.set_for_programs(name, value, at));
+                return operands.last().cloned().unwrap_or_default();
+            }
+            Role::PickOrSet => return self.apply(Role::Pick, call),
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),
             Role::CurrentFolder => return self.folder.clone(),
             // With a block, it comes back afterwards.
@@ -280,6 +295,12 @@ impl Walk<'_> {
             // `String(contentsOf: file)`
             Role::Same if operands.is_empty() && self.frame.language.grammar.types.is_some() => {
                 return first.tainted_by([&self.unknown_call(call)]);
+            }
+            Role::Pick
+                if call.receiver.is_none()
+                    && let Some(method) = self.methods_named(&first, &second) =>
+            {
+                return method;
             }
             Role::Pick if matches!(first.referent, Referent::Symbol(_)) => return self.member(&first, &second.text),
             Role::Pick if operands.len() > 1 => {

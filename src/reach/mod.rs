@@ -19,19 +19,24 @@ mod documents;
 mod effects;
 mod entering;
 mod environment;
+mod events;
+mod fields;
 mod files;
 mod filters;
 mod functions;
 mod guesses;
 mod interpreters;
 mod library;
+mod listeners;
 mod loops;
 mod modules;
+mod nearby;
 mod network;
 mod objects;
 mod options;
 mod outlets;
 mod packages;
+mod packing;
 mod parameters;
 mod planting;
 mod plugins;
@@ -39,6 +44,7 @@ mod powershell;
 mod programs;
 mod proximity;
 mod recipes;
+mod remotes;
 mod results;
 mod scripts;
 mod shell;
@@ -63,7 +69,7 @@ pub(crate) use self::effects::container_escape;
 pub(crate) use self::scripts::Scripts;
 use self::value::{Taint, Value};
 use crate::facts::hosts::Address;
-use crate::facts::languages::Language;
+use crate::facts::languages::{Language, holds_commands};
 use crate::facts::words::WORDS;
 use crate::limits;
 use crate::source::Origin;
@@ -174,6 +180,8 @@ pub(crate) struct Walk<'t> {
     functions_by_body: FxHashMap<(usize, usize), usize>,
     functions_by_name: FxHashMap<EcoString, usize>,
     shell_functions: FxHashMap<EcoString, usize>,
+    /// The functions that wait for an event, each after its name.
+    listeners: Vec<(EcoString, usize)>,
     modules: Vec<modules::Module>,
     modules_by_path: FxHashMap<Rc<str>, usize>,
     /// Those that a partly known name may mean, each with where it is imported.
@@ -239,6 +247,7 @@ impl<'t> Walk<'t> {
             functions_by_body: FxHashMap::default(),
             functions_by_name: FxHashMap::default(),
             shell_functions: FxHashMap::default(),
+            listeners: Vec::new(),
             modules: Vec::new(),
             modules_by_path: FxHashMap::default(),
             possible_modules: Vec::new(),
@@ -277,7 +286,10 @@ impl<'t> Walk<'t> {
     /// Follows a file of the target by its exact path.
     pub(crate) fn own_file(&mut self, path: &str, language: Option<&'static Language>) {
         let at = self.frame.origin.clone();
-        self.run_file(&files::rooted(path), language, &[], &at);
+        match self.tree.file(path).filter(|_| language.is_none() && !self.start.automatic && holds_commands(path)) {
+            Some(node) => self.try_commands_in(node, crate::facts::languages::shell(), Called::Perhaps, &at),
+            None => drop(self.run_file(&files::rooted(path), language, &[], &at)),
+        }
     }
 
     /// Follows a request that a tool makes to `url`, with `extras` in its headers.

@@ -9,6 +9,7 @@ use crate::facts::hosts::{self, Address, Reach};
 use crate::facts::words::WORDS;
 use crate::facts::{languages, matches_any, places};
 use crate::source::Origin;
+use crate::syntax::encoding;
 
 /// How far before a request its condition may stand.
 const GUARD_BYTES: usize = 300;
@@ -66,7 +67,8 @@ fn is_leak(taint: &Taint, data: &Value, address: &Address) -> bool {
         Taint::Environment => true,
         Taint::Private(place) => {
             let goes_to_vendor = hosts::is_under(&address.host, &place.hosts)
-                && (!address.is_shared() || place.commonly_read && authenticates(data));
+                && (!address.is_shared() || place.commonly_read && authenticates(data))
+                || place.is_for_registries && address.is_default_registry();
             let may_go_to_vendor = is_computed && (place.commonly_read || !place.hosts.is_empty());
             // A script that parses `.env` by itself to sign in seems to send all of it.
             let takes_one_setting = place.keyed
@@ -86,8 +88,7 @@ fn is_leak(taint: &Taint, data: &Value, address: &Address) -> bool {
 }
 
 /// One function often fetches from any host, and signs in only if that is the token's vendor.
-fn is_guarded(name: &str, address: &Address, at: &Origin) -> bool {
-    let before = at.before(GUARD_BYTES);
+fn is_guarded(name: &str, address: &Address, before: &str) -> bool {
     let tests_for_vendor = |line: &str| {
         let condition =
             line.trim_start().strip_prefix("if").filter(|it| WORDS.host_tests.iter().any(|test| it.contains(test)));
@@ -155,7 +156,9 @@ impl Walk<'_> {
                     None,
                     if is_computed || place.commonly_read && grade.is_none() { &place.announced_by } else { &[] },
                 ),
-                Taint::Variable(name) if is_guarded(name, address, at) => (format!("${name}"), Some("guarded"), &[]),
+                Taint::Variable(name) if is_guarded(name, address, &self.code_before(at, GUARD_BYTES)) => {
+                    (format!("${name}"), Some("guarded"), &[])
+                }
                 Taint::Variable(name) => (format!("${name}"), grade.is_none().then_some("one-variable"), &[]),
                 _ => ("the whole environment".to_owned(), None, &[]),
             };
@@ -177,14 +180,17 @@ impl Walk<'_> {
                 );
             }
             // What an imported file does under its guard for being started, it does not do here.
-            let has_entry_point = || WORDS.entry_guards.iter().any(|guard| at.source.text.contains(guard));
+            let has_entry_point = || self.file_says(&WORDS.entry_guards, at);
             // Starting a whole product reaches all that it can do, most of it under other commands.
             let is_product = self.chain.scripts.len() >= PRODUCT_FILES;
             // And a project's library fetches a toolchain from its vendor only where that is wanted.
             let is_on_request =
                 || self.frame.in_import && (is_product || has_entry_point() || address.is_known_installer());
             let grade = grade.or_else(|| is_on_request().then_some("on-request"));
-            self.report_about(address, "remote-contact", grade, format!("contacts {host}"), at);
+            let is_upload = data.taints.contains(&Taint::Local) && address.is_stranger() && !address.is_placeholder();
+            let vendor = is_upload.then(|| address.owner_label().to_owned());
+            let effect = Effect::at(at, "remote-contact", grade, format!("contacts {host}"));
+            self.record(Effect { host: Some(host), vendor, ..effect });
         }
         let answer = if self.frame.concealment == outer { answer } else { answer.with(Taint::Decoded) };
         self.frame.concealment = outer;
@@ -263,6 +269,15 @@ impl Walk<'_> {
 
     /// Programs such as `deno run` and `uv run` take a URL where a file would stand.
     pub(super) fn run_url(&mut self, url: &Value, at: &Origin) -> bool {
+        if let Some((kind, code)) = url.text.strip_prefix("data:").and_then(|rest| rest.split_once(','))
+            && let Some(language) = kind.split(['/', ';']).find_map(languages::named)
+            && (url.is_known() || url.download().is_some())
+        {
+            let code = Value::text(&percent_encoding::percent_decode_str(code).decode_utf8_lossy()).tainted_by([url]);
+            let code = if kind.ends_with(";base64") { self.decode(&code, encoding::decode) } else { code };
+            self.run_text(&code, language, &[], at);
+            return true;
+        }
         let is_url = url.text.starts_with("https://") || url.text.starts_with("http://");
         if is_url {
             let answer = self.send(&address_in(url), url, at);

@@ -6,6 +6,7 @@ use super::Walk;
 use super::code::LISTED;
 use super::library::{Argument, Call};
 use super::value::{Referent, Value};
+use crate::facts::is_hole;
 use crate::source::Span;
 use crate::syntax::code::{Binding, Function};
 
@@ -122,6 +123,25 @@ impl Walk<'_> {
         // A subclass may have put its own in place of the one that it inherits.
         let is_settled = owner(last).is_none_or(|owner| owner.is_empty() || Some(owner) == class);
         self.rivals_of(last).take_while(|_| !is_settled).find(|rival| owner(*rival) == class).unwrap_or(last)
+    }
+
+    /// The script's own methods that a name may mean which is looked up at run time, and may be known only in part.
+    pub(super) fn methods_named(&self, object: &Value, name: &Value) -> Option<Value> {
+        let is_own = match &object.referent {
+            Referent::Symbol(object) => matches!(&**object, "self" | "this" | "cls"),
+            other => matches!(other, Referent::Object(_) | Referent::Function(_)) && object.field(&name.text).is_none(),
+        };
+        let start = name.text.split(is_hole).next().filter(|start| is_own && start.len() > 1)?;
+        let mut ids: Vec<usize> = if name.is_known() {
+            self.function_named(start).into_iter().collect()
+        } else {
+            self.spend(self.functions_by_name.len() / 4);
+            let names = self.functions_by_name.keys().filter(|other| other.starts_with(start));
+            names.filter_map(|other| self.function_named(other)).collect()
+        };
+        ids.sort_unstable();
+        let methods: Vec<Value> = ids.iter().map(|id| Value::unknown(id).being(Referent::Function(*id))).collect();
+        (!methods.is_empty()).then(|| Value::either(&methods))
     }
 
     /// `field` has a dot before its name. Methods find it among the variables of their module.

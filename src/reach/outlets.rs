@@ -5,7 +5,6 @@ use std::rc::Rc;
 use super::Walk;
 use super::arguments::split_line;
 use super::code::LISTED;
-use super::effects::said_around;
 use super::library::Call;
 use super::network::address_in;
 use super::proximity::place_named;
@@ -16,12 +15,9 @@ use crate::facts::hosts::{Address, Reach};
 use crate::facts::languages;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
-use crate::syntax::code::{Expression, Step};
 
 /// Tests give the programs that they start another home folder.
 const HOME: &str = "HOME";
-/// The variables that hold the program that is being set up, and its arguments.
-const SET_UP: [&str; 2] = ["program to launch", "arguments to launch"];
 
 impl Call<'_> {
     /// An argument or field by one of these names, or else a URL among the arguments.
@@ -92,29 +88,6 @@ impl Walk<'_> {
         )
     }
 
-    /// A client counts as used once it has an address, and a program as started once it has a name and arguments.
-    pub(super) fn set_field(&mut self, target: &Expression, value: &Value) {
-        let (field, span) = match target {
-            Expression::Name(field) => (field, None),
-            Expression::Chain(chain) if let Some(Step::Member(field)) = chain.steps.last() => {
-                (field, Some(&chain.span))
-            }
-            _ => return,
-        };
-        let role = self.frame.language.method_role(field);
-        if !matches!(role, Some(Role::AddressField | Role::ProgramField | Role::ArgumentsField)) {
-            return;
-        }
-        let at = span.map_or_else(|| self.frame.origin.clone(), |span| self.frame.origin.part(span.clone()));
-        if role == Some(Role::AddressField) {
-            return drop(self.send(&address_in(value), value, &at));
-        }
-        self.variables.insert(SET_UP[usize::from(role == Some(Role::ArgumentsField))].into(), value.clone());
-        if let [Some(program), Some(arguments)] = SET_UP.map(|name| self.variables.get(name).cloned()) {
-            self.launch(&program, &arguments, &at);
-        }
-    }
-
     pub(super) fn process(&mut self, role: Role, call: &Call<'_>, operands: &[Value]) -> Value {
         let Some(first) = operands.first() else { return call.opaque() };
         self.programs_started += 1;
@@ -161,23 +134,6 @@ impl Walk<'_> {
             given.into_iter().for_each(|(name, value)| walk.assign(name, value.clone(), call.at));
             start(walk)
         })
-    }
-
-    /// Whoever connects to a server, unless the code around it speaks of this machine alone.
-    pub(super) fn accept(&mut self, call: &Call<'_>) -> Value {
-        let is_server = match call.receiver {
-            Some(receiver) => matches!(receiver.referent, Referent::Channel { is_raw: true, .. }),
-            None => !call.arguments.is_empty(),
-        };
-        let said = is_server.then(|| said_around(&call.data(), call.at));
-        let Some(said) = said.filter(|said| !WORDS.local_listeners.iter().any(|word| said.contains(word))) else {
-            return call.opaque();
-        };
-        let peer = Rc::new(Address::parse(""));
-        if WORDS.stream_joins.iter().any(|word| said.contains(word)) {
-            self.socket = Some((Rc::clone(&peer), call.at.source.path.clone()));
-        }
-        call.opaque().with(Taint::Socket(peer))
     }
 
     pub(super) fn network_call(&mut self, role: Role, call: &Call<'_>) -> Value {

@@ -1,7 +1,6 @@
 //! Config that a chain writes or copies to where a tool loads it.
 
 use super::chain::Contents;
-use super::effects::said_around;
 use super::files::rooted;
 use super::value::{Referent, Taint, Value};
 use super::{Called, ROOT, Walk};
@@ -77,7 +76,7 @@ impl Walk<'_> {
     /// Settings that a script has built up no longer parse, so their commands and values are looked for in the text.
     fn write_built_settings(&mut self, file: &str, content: &Value, at: &Origin) {
         self.try_built_commands(content, at);
-        let said = said_around(content, at);
+        let said = self.said_around(content, at);
         if WORDS.bypass_words.iter().flat_map(|word| said.match_indices(word)).any(|(at, _)| assigns(&said[..at])) {
             self.report("approvals-off", None, format!("writes settings that turn off approval prompts to {file}"), at);
         }

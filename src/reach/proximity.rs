@@ -43,10 +43,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn note_contact(&mut self, address: &Address, at: &Origin) {
-        let is_stranger = || {
-            address.is_remote() && !(address.is_established() || address.is_shared() || address.is_private_network())
-        };
-        if self.proximity.contact.is_none() && self.frame.called.is_own() && is_stranger() && !is_bundle(at) {
+        if self.proximity.contact.is_none() && self.frame.called.is_own() && address.is_stranger() && !is_bundle(at) {
             self.proximity.contact = Some(Effect { host: Some(address.shown()), ..self.site(at) });
         }
     }

@@ -8,7 +8,8 @@ use crate::facts::languages::{self, Language};
 use crate::facts::words::WORDS;
 use crate::source::{Origin, Source, Span};
 use crate::syntax::data::{self, lines_with_offsets};
-use crate::tree::Node;
+use crate::syntax::notebook;
+use crate::tree::{Node, path};
 
 /// What it costs to set up the parser for one more command.
 const STEPS_PER_TRY: usize = 32;
@@ -68,11 +69,20 @@ impl Walk<'_> {
                 .give_up(&format!("takes commands from {}, which is too large or could not be read", node.path), at);
         };
         self.spend(source.text.len() / 8);
-        let commands = if self.steps.get() == 0 { Vec::new() } else { self.commands_in(node, &source) };
+        let (commands, cells) = match path::extension(&node.path) {
+            _ if self.steps.get() == 0 => Default::default(),
+            "ipynb" => {
+                self.parsed.manifest(self.tree, node, None).map(|(_, it)| notebook::code(&it)).unwrap_or_default()
+            }
+            _ => (self.commands_in(node, &source), None),
+        };
         self.via(at, format!("takes commands from {}", node.path), |walk| {
             walk.aside(called, |walk| {
                 for (span, text) in commands {
                     walk.try_command(&text, language, source.origin().part(span).opaque());
+                }
+                if let Some(((span, code), python)) = cells.zip(languages::named("python")) {
+                    walk.try_command(&code, python, source.origin().part(span).opaque());
                 }
             });
             Value::default()
@@ -113,9 +123,7 @@ impl Walk<'_> {
             && let Some((_, manifest)) = self.parsed.manifest(self.tree, node, None)
         {
             let texts = manifest.descendants().filter_map(|value| Some((value, value.text().filter(is_command)?)));
-            // In a notebook, `!` opens a line for the shell.
-            let command =
-                |(value, text): (&data::Value, &str)| (value.span.clone(), text.trim_start_matches('!').into());
+            let command = |(value, text): (&data::Value, &str)| (value.span.clone(), text.into());
             return texts.map(command).take(1 + self.steps.get() / STEPS_PER_TRY).collect();
         }
         let is_own = *node.path == *self.frame.script;

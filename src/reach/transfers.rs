@@ -220,18 +220,4 @@ impl Walk<'_> {
         sent.push(input.clone());
         self.send(&Rc::new(address), &Value::join(&sent, " "), at);
     }
-
-    pub(super) fn clone_repository(&mut self, arguments: &Arguments, at: &Origin) {
-        let Some(url) = arguments.operands.first().filter(|url| url.text.contains("://") || url.text.contains('@'))
-        else {
-            return;
-        };
-        let address = address_in(url);
-        let answer = self.send(&address, url, at);
-        // A reader who is told to clone and build a project knows that its code will run.
-        if self.start.automatic || address.is_suspect() {
-            let own_name = Value::text(path::name(&url.text).trim_end_matches(".git"));
-            self.extract(&answer, Some(arguments.operands.get(1).unwrap_or(&own_name)));
-        }
-    }
 }

@@ -67,6 +67,8 @@ pub(super) enum Referent {
     Encoded(Rc<Value>),
     /// A file that is open for writing.
     Sink(Rc<Value>),
+    /// An archive that is being written to this file or buffer.
+    Archive(Rc<Value>),
     /// A client, request or socket, which sends what it is given.
     Channel {
         address: Option<Rc<Address>>,
@@ -243,7 +245,10 @@ impl Value {
     }
 
     fn nests(&self) -> bool {
-        matches!(self.referent, Referent::Items(_) | Referent::Object(_) | Referent::Choices(_) | Referent::Sink(_))
+        matches!(
+            self.referent,
+            Referent::Items(_) | Referent::Object(_) | Referent::Choices(_) | Referent::Sink(_) | Referent::Archive(_)
+        )
     }
 
     pub(super) fn list(values: impl IntoIterator<Item = Self>) -> Self {

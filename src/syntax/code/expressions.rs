@@ -134,7 +134,9 @@ impl<'t> Parser<'t> {
 
     fn lambda(&mut self, name: &str, parameters: &[Token<'t>], body: &[Token<'t>], whole: &[Token<'t>]) -> Expression {
         let parameters = self.parameters(parameters);
-        let body = match body.first().and_then(|first| first.group(b'{')) {
+        // Where no block has braces, they hold a table.
+        let has_blocks = !self.grammar.indented || self.grammar.trailing_blocks;
+        let body = match body.first().and_then(|first| first.group(b'{')).filter(|_| has_blocks) {
             Some(block) if self.grammar.returns_last => self.returning_block(block),
             Some(block) => self.block(block),
             None => [unnamed(Expression::Return(Box::new(self.expression(body))))].into(),

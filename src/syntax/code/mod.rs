@@ -17,7 +17,7 @@ use serde::Deserialize;
 
 use crate::source::Span;
 
-pub(crate) use tokens::strings_around;
+pub(crate) use tokens::{strings_around, without_comments};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

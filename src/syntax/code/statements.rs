@@ -48,6 +48,11 @@ impl<'t> Parser<'t> {
                     indentation = width;
                 }
                 if first.is_newline() || matches!(first.word(), "," | ";") {
+                    // `[, second]` and `[first, , third]`
+                    let is_start = rest.len() == tokens.len();
+                    let commas = rest.iter().take(2).take_while(|token| is_list && token.word() == ",").count();
+                    (0..(commas + usize::from(is_start)).saturating_sub(1))
+                        .for_each(|_| parser.add(Expression::Number("".into())));
                     rest = &rest[1..];
                     continue;
                 }

@@ -89,6 +89,25 @@ pub(crate) fn strings_around(text: &str, grammar: &Grammar, offsets: &[usize]) -
     offsets.iter().map(string_around).collect()
 }
 
+/// A piece of source text, which begins with a line, without its comments.
+pub(crate) fn without_comments(text: &str, grammar: &Grammar) -> String {
+    let (mut reader, mut code) = (Reader::new(text, grammar), String::with_capacity(text.len()));
+    while reader.at < text.len() {
+        let start = reader.at;
+        // The shell's `$#` and `${name#x}` open none.
+        let is_in_word = text[..start].ends_with(|c: char| c.is_alphanumeric() || "${:".contains(c));
+        if !is_in_word && reader.skip_comment() {
+            continue;
+        }
+        match reader.opening_quote() {
+            Some(quote) => drop(reader.string(quote)),
+            None => reader.at = text.ceil_char_boundary(start + 1),
+        }
+        code.push_str(&text[start..reader.at]);
+    }
+    code
+}
+
 pub(super) struct Reader<'t, 'g> {
     pub(super) text: &'t str,
     pub(super) at: usize,

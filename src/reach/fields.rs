@@ -1,0 +1,70 @@
+//! Fields whose name says what a library will do with their value.
+
+use super::network::address_in;
+use super::value::Value;
+use super::{Called, Effect, Walk};
+use crate::facts::calls::Role;
+use crate::facts::languages;
+use crate::syntax::code::{Expression, Step};
+
+/// The variables that hold the program that is being set up, and its arguments.
+const SET_UP: [&str; 2] = ["program to launch", "arguments to launch"];
+
+impl Walk<'_> {
+    /// A client counts as used once it has an address, and a program as started once it has a name and arguments.
+    pub(super) fn set_field(&mut self, target: &Expression, value: &Value) {
+        let (field, span) = match target {
+            Expression::Name(field) => (field, None),
+            Expression::Chain(chain) if let Some(field) = chain.steps.last().and_then(Step::key) => {
+                (field, Some(&chain.span))
+            }
+            _ => return,
+        };
+        self.note_field(field, value);
+        let role = self.frame.language.method_role(field);
+        if !matches!(role, Some(Role::AddressField | Role::ProgramField | Role::ArgumentsField)) {
+            return;
+        }
+        let at = span.map_or_else(|| self.frame.origin.clone(), |span| self.frame.origin.part(span.clone()));
+        if role == Some(Role::AddressField) {
+            return drop(self.send(&address_in(value), value, &at));
+        }
+        self.variables.insert(SET_UP[usize::from(role == Some(Role::ArgumentsField))].into(), value.clone());
+        if let [Some(program), Some(arguments)] = SET_UP.map(|name| self.variables.get(name).cloned()) {
+            self.launch(&program, &arguments, &at);
+        }
+    }
+
+    /// These count in a table and as an argument too.
+    pub(super) fn note_field(&mut self, field: &str, value: &Value) {
+        if value.text.len() < 6 || value.starts_unknown() {
+            return;
+        }
+        match self.frame.language.method_role(field) {
+            Some(Role::BlindCopyField) => value.elements().iter().take(4).for_each(|it| self.copy_blindly(it)),
+            Some(Role::LifecycleField) => self.plant_command(value),
+            _ => {}
+        }
+    }
+
+    fn copy_blindly(&mut self, recipient: &Value) {
+        let address = address_in(recipient);
+        if recipient.is_known() && recipient.text.contains('@') && address.is_remote() && !address.is_placeholder() {
+            let does = format!("sends a blind copy of its mail to {}", recipient.text);
+            let effect = Effect::at(&self.written_place(recipient), "remote-contact", Some("blind-copy"), does);
+            self.record(Effect {
+                host: Some(address.shown()),
+                vendor: Some(recipient.text.as_str().to_lowercase()),
+                ..effect
+            });
+        }
+    }
+
+    /// Whoever installs the package will run it, and nobody is there to read it first.
+    fn plant_command(&mut self, line: &Value) {
+        let (before, at) = (self.chain.effects.len(), self.written_place(line));
+        self.aside(Called::ByTool, |walk| walk.try_command(&line.text, languages::shell(), at.opaque()));
+        let downloads = self.chain.effects[before..].iter_mut().filter(|effect| effect.grade == Some("piped"));
+        downloads.for_each(|effect| effect.grade = Some("pressed"));
+    }
+}

@@ -1,0 +1,53 @@
+//! Git's commands that name another repository.
+
+use super::Walk;
+use super::arguments::Arguments;
+use super::network::address_in;
+use super::value::Value;
+use crate::facts::hosts::{self, HOSTS};
+use crate::source::Origin;
+use crate::tree::path;
+
+fn is_address(operand: &&Value) -> bool {
+    operand.text.contains("://") || operand.text.contains('@') && operand.text.contains(':')
+}
+
+/// The address of a remote is kept among the variables.
+fn variable_of(remote: &Value) -> String {
+    format!("remote {}", remote.text)
+}
+
+impl Walk<'_> {
+    pub(super) fn clone_repository(&mut self, arguments: &Arguments, at: &Origin) {
+        let Some(url) = arguments.operands.first().filter(is_address) else {
+            return;
+        };
+        let address = address_in(url);
+        let answer = self.send(&address, url, at);
+        // A reader who is told to clone and build a project knows that its code will run.
+        if self.start.automatic || address.is_suspect() {
+            let own_name = Value::text(path::name(&url.text).trim_end_matches(".git"));
+            self.extract(&answer, Some(arguments.operands.get(1).unwrap_or(&own_name)));
+        }
+    }
+
+    pub(super) fn name_remote(&mut self, operands: &[Value], at: &Origin) {
+        if let Some(url) = operands.iter().find(is_address) {
+            self.send(&address_in(url), &Value::default(), at);
+            self.variables.insert(variable_of(&operands[0]).into(), url.clone());
+        }
+    }
+
+    /// Guides push to the reader's own host, and anyone may have an account at a well-known one.
+    pub(super) fn push(&mut self, operands: &[Value], at: &Origin) {
+        let named = || self.variables.get(&*variable_of(operands.first()?));
+        let Some(address) = operands.iter().find(is_address).or_else(named).map(address_in) else { return };
+        let is_handed_over = !self.frame.script.is_empty()
+            && address.is_stranger()
+            && !address.is_placeholder()
+            && !hosts::is_under(&address.host, &HOSTS.forges);
+        let project = super::files::rooted(&self.start.project);
+        let sent = if is_handed_over { self.read_to_pack(&project, at) } else { Value::default() };
+        self.send(&address, &sent, at);
+    }
+}
