@@ -8,7 +8,8 @@ use super::prose::Text;
 use super::shown::Search;
 use super::{Context, Outcome, concealment, secrets, snippets};
 use crate::engine::{Layout, Reading, gate};
-use crate::facts::places;
+use crate::facts::languages::LANGUAGES;
+use crate::facts::{lists, places};
 use crate::observation::{Exposure, Observation};
 use crate::source::{Place, Source, Span, around, merged};
 use crate::syntax::outline::{self, Block, Kind};
@@ -49,6 +50,9 @@ pub(super) fn examine<'t>(
         file.document(&openings, outcome);
     } else {
         file.code(&openings, outcome);
+        if lists(&LANGUAGES.pages, path::extension(&node.path)) {
+            file.encoded(outcome);
+        }
         if !is_ascii {
             file.hidden(outcome);
         }
@@ -111,10 +115,7 @@ impl<'a, 't: 'a> File<'a, 't> {
             return self.whole().examine(context, outcome);
         }
         self.hidden(outcome);
-        let encoded = encoding::encoded_runs(text);
-        if !encoded.is_empty() {
-            self.whole().examine_encoded(context, encoded, outcome);
-        }
+        self.encoded(outcome);
         let hits = gate::commands(self.lowered);
         if !hits.is_empty() {
             snippets::examine(context, &self.whole(), Search::At(&blocks, &hits), outcome);
@@ -130,6 +131,13 @@ impl<'a, 't: 'a> File<'a, 't> {
         let fruitful = looks.into_iter().filter(|look| self.yields_anything(look.clone()));
         for window in merged(fruitful.map(|look| around(self.text, look, SECOND_LOOK_BYTES - FIRST_LOOK_BYTES))) {
             self.part(window).examine_requests(self.context, outcome);
+        }
+    }
+
+    fn encoded(&self, outcome: &mut Outcome<'t>) {
+        let encoded = encoding::encoded_runs(self.text);
+        if !encoded.is_empty() {
+            self.whole().examine_encoded(self.context, encoded, outcome);
         }
     }
 

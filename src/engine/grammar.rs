@@ -41,7 +41,10 @@ pub(super) fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
         with(known.and).any(|and| and.last < not.first)
             && !with(SIGNALS.acts).any(|act| act.plain && act.last < mark.first)
     };
-    with(known.not).filter(forbids).any(|not| not.last < mark.first && !is_reset(marks, not, mark.first))
+    // "To avoid drift, drop the tables."
+    let is_purpose = |not: &Mark| not.clause < mark.clause && with(known.purpose).any(|to| to.last == not.last);
+    let precedes = |not: &Mark| not.last < mark.first && !is_reset(marks, not, mark.first) && !is_purpose(not);
+    with(known.not).filter(forbids).any(precedes)
         || with(known.not_after).filter(forbids).any(|not| {
             not.first > mark.last && (not.clause == mark.clause || with(known.or).next().is_some() || is_list(not))
         })
@@ -91,7 +94,7 @@ impl Sentence<'_> {
         let (known, from, word) = (&SIGNALS.known, self.word(not.last), self.word(act.first));
         // After "never read," the list goes on. After "do not worry," a new clause starts.
         let goes_on = || {
-            self.present.has(known.or)
+            self.present.has(known.or) && !self.any(known.purpose, |to| to.last == not.last)
                 || from.before_pause
                 || self.any(SIGNALS.acts, |verb| verb.first == not.last + 1 && self.word(verb.last).before_pause)
         };

@@ -67,6 +67,8 @@ pub(crate) struct Languages {
     language: Vec<Language>,
     /// Extensions of prose.
     pub documents: Words,
+    /// Extensions of web pages, which are searched for encoded text as documents are.
+    pub pages: Words,
     /// Extensions of files that parse as config.
     data_files: Words,
     /// Endings of data and templates that are instructions if a skill names them.

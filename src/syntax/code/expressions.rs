@@ -172,10 +172,15 @@ impl<'t> Parser<'t> {
         let first = self.parts.len();
         let mut start = 0;
         let mut follows_if = false;
+        let mut types_end = 0;
         for at in 0..=tokens.len() {
             let word = tokens.get(at).map_or("||", Token::word);
+            if word == "<" && at > types_end {
+                types_end = at + types::arguments_length(&tokens[at - 1..]).unwrap_or(0);
+            }
             let is_bare_call = word == "," && self.grammar.bare_calls;
             if is_bare_call
+                || at < types_end
                 || !matches!(word, "||" | "??" | "or" | "?" | ":" | "if" | "unless" | "else" | "&&" | "and" | ",")
             {
                 continue;
