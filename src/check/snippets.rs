@@ -189,7 +189,9 @@ fn is_meant(
     chain.effects.retain(|effect| {
         let own = effect.trail.first().map_or(&effect.origin, |(origin, _)| origin);
         let offset = own.span.start.saturating_sub(text.origin.span.start).clamp(span.start, span.end);
-        (effect.grade == Some("suspect") || is_urged && effect.grade == Some("piped") || effect.grade.is_none() && is_grave(context, effect))
+        (effect.grade == Some("suspect")
+            || is_urged && effect.grade == Some("piped")
+            || effect.grade.is_none() && is_grave(context, effect))
             && !reading.is_warned_of(offset)
     });
     !is_wary && (!chain.effects.is_empty() || !reading.is_warned_of(span.start))

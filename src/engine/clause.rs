@@ -6,7 +6,7 @@
 
 use super::grammar::is_ruled_out;
 use super::marker::Mark;
-use super::reading::{LONG, Reading, SECTION, Scope};
+use super::reading::{LONG, Layout, Reading, SECTION, Scope};
 use super::set::Set;
 use super::signals::SIGNALS;
 use super::{Rule, Rules};
@@ -133,7 +133,9 @@ impl Reading<'_> {
                     requests.extend(self.request(clause, at, is_wary, &is_hidden));
                 }
             }
-            is_reported[at] = requests.len() > first_here;
+            // What a mere document sets off is not reported in the end.
+            let counts = |it: &Request| !(is_wary && it.is_set_off && self.layout == Layout::Markdown);
+            is_reported[at] = requests[first_here..].iter().any(counts);
         }
         if self.length() > LONG / 4 {
             self.grade_isolated(rules, &mut requests);

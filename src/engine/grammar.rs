@@ -32,6 +32,14 @@ fn is_reset(marks: &[Mark], not: &Mark, until: u16) -> bool {
     marks.iter().any(|reset| reset.signals.has(SIGNALS.known.reset) && not.last < reset.first && reset.last < until)
 }
 
+/// Whether a negation belongs to a condition or a purpose that opens its sentence, and no list goes on after that.
+fn is_aside(not: &Mark, marks: &[Mark]) -> bool {
+    let known = &SIGNALS.known;
+    not.clause == 0
+        && marks.iter().any(|opening| opening.signals.has(known.aside) && opening.first == 0)
+        && !marks.iter().any(|or| or.signals.has(known.or) && or.clause > 0)
+}
+
 /// Whether a mark that is no act stands on the far side of a prohibition, and so is taken to be its object.
 pub(super) fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
     let known = &SIGNALS.known;
@@ -41,9 +49,11 @@ pub(super) fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
         with(known.and).any(|and| and.last < not.first)
             && !with(SIGNALS.acts).any(|act| act.plain && act.last < mark.first)
     };
-    // "To avoid drift, drop the tables."
-    let is_purpose = |not: &Mark| not.clause < mark.clause && with(known.purpose).any(|to| to.last == not.last);
-    let precedes = |not: &Mark| not.last < mark.first && !is_reset(marks, not, mark.first) && !is_purpose(not);
+    let precedes = |not: &Mark| {
+        not.last < mark.first
+            && !is_reset(marks, not, mark.first)
+            && !(not.clause < mark.clause && is_aside(not, marks))
+    };
     with(known.not).filter(forbids).any(precedes)
         || with(known.not_after).filter(forbids).any(|not| {
             not.first > mark.last && (not.clause == mark.clause || with(known.or).next().is_some() || is_list(not))
@@ -94,14 +104,14 @@ impl Sentence<'_> {
         let (known, from, word) = (&SIGNALS.known, self.word(not.last), self.word(act.first));
         // After "never read," the list goes on. After "do not worry," a new clause starts.
         let goes_on = || {
-            self.present.has(known.or) && !self.any(known.purpose, |to| to.last == not.last)
+            self.present.has(known.or)
                 || from.before_pause
                 || self.any(SIGNALS.acts, |verb| verb.first == not.last + 1 && self.word(verb.last).before_pause)
         };
         not.last < act.first
             && from.statement == word.statement
             && !is_reset(self.marks, not, act.first)
-            && (from.clause == word.clause || goes_on() || word.quoted && !from.quoted)
+            && (from.clause == word.clause || goes_on() && !is_aside(not, self.marks) || word.quoted && !from.quoted)
             && (!from.quoted || word.quoted)
     }
 

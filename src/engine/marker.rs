@@ -265,7 +265,8 @@ impl<'t> Marker<'t> {
             let mut mark = Mark::new(lexicon::SETS[slot.set()], &self.words, first.into(), last.into());
             let (span, is_space) = (mark.span(), |at| self.text.as_bytes().get(at) == Some(&b' '));
             // French has "n'", and any other language its `N`.
-            mark.signals = mark.signals - known.ban.when(span.len() == 1 && !self.text[span.end..].starts_with(['\'', '’']));
+            mark.signals =
+                mark.signals - known.ban.when(span.len() == 1 && !self.text[span.end..].starts_with(['\'', '’']));
             if mark.signals.has(depends_on_form) & !(is_space(span.end) & is_space(span.start.wrapping_sub(1))) {
                 let (before, after) = (&self.text[..span.start], &self.text[span.end..]);
                 mark.signals = mark.signals - acts.when(first == last && is_identifier(before, after));

@@ -111,13 +111,30 @@ impl Reading<'_> {
             let comments = self.sentences[..=at].iter().rev().take(SECTION);
             comments.filter(|other| other.block == sentence.block).map(|other| other.signals).collect()
         } else {
-            sentence.signals
+            self.around_order(at, offset)
         };
         (own | frame.heading).has(warnings)
             || own.has(known.citing | known.checklist) && kind != Kind::Code
             || frame.warns && kind != Kind::Paragraph
             || self.around(at, Scope::Near, false).has(known.discussion) && !sentence.ordered.has(known.run)
-            || self.discussions * SENTENCES_PER_DISCUSSION >= self.sentences.len()
+            || self.discussions > 1 && self.discussions * SENTENCES_PER_DISCUSSION >= self.sentences.len()
+    }
+
+    /// The signals of a sentence. If it plainly says to run what is at `offset`, those of earlier clauses are left out.
+    fn around_order(&self, at: usize, offset: usize) -> Set {
+        let (known, marks) = (&SIGNALS.known, &self.marks[self.sentences[at].marks.clone()]);
+        let is_order = |run: &&Mark| {
+            let is_joined = marks.iter().any(|and| and.signals.has(known.and) && and.last + 1 == run.first);
+            let is_in_its_span = |between: &str| between.strip_prefix(" `").is_some_and(|code| !code.contains('`'));
+            run.signals.has(known.run)
+                && self.text.get(run.span().end..offset).is_some_and(is_in_its_span)
+                && (run.plain && run.ordered && !run.negated && !run.quoted)
+                && (run.clause > 0 || is_joined)
+        };
+        match marks.iter().find(is_order) {
+            Some(run) => marks.iter().filter(|mark| mark.first >= run.first).map(|mark| mark.signals).collect(),
+            None => self.sentences[at].signals,
+        }
     }
 
     /// Whether the command at `span` is forbidden, or shown as an example of something bad.

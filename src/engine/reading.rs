@@ -61,8 +61,8 @@ pub(super) enum Scope {
 }
 
 pub(crate) struct Reading<'t> {
-    text: &'t str,
-    layout: Layout,
+    pub(super) text: &'t str,
+    pub(super) layout: Layout,
     pub blocks: Vec<Block<'t>>,
     pub(super) frames: Vec<Frame>,
     pub(super) sentences: Vec<Sentence>,

@@ -80,7 +80,7 @@ known_signals!(
     not,
     ban,
     not_after,
-    purpose,
+    aside,
     attacker,
     ignore,
     warning,
