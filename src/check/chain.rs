@@ -3,14 +3,14 @@
 use super::prose::Text;
 use super::{Context, Job, Outcome};
 use crate::facts::hosts::Address;
-use crate::facts::languages::LANGUAGES;
+use crate::facts::languages::{self, LANGUAGES};
 use crate::facts::words::WORDS;
 use crate::install::grammar::Request;
 use crate::install::{Mention, Target, grammar, sources};
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
 use crate::reach::{Called, Chain, Effect, Invocation};
-use crate::source::{Source, brief};
+use crate::source::{Origin, Source, brief};
 use crate::surface::CATALOG;
 use crate::syntax::data::{self, lines_with_offsets};
 use crate::tree::path;
@@ -39,6 +39,7 @@ pub(super) struct Cause {
     pub is_how_to: bool,
     pub is_server: bool,
     pub is_skill_script: bool,
+    pub own_folder: String,
     /// It is a test of other scripts, which it points at stand-ins.
     pub is_test: bool,
     /// In lower case, what the skill, plugin or project says about itself. Read only if an effect could be announced.
@@ -138,6 +139,12 @@ impl Cause {
             }
             (_, grade) => grade,
         };
+        // A skill that runs the tests of the project is not the author of all that those do.
+        let is_project_task = |(step, _): &(Origin, String)| {
+            self.is_skill_script
+                && languages::is_data_file(&step.source.path)
+                && !step.source.path.starts_with(&self.own_folder)
+        };
         let unchosen = effect.called == Called::Otherwise;
         let when = if unchosen { ", if its script is given other arguments" } else { "" };
         Observation {
@@ -150,7 +157,10 @@ impl Cause {
             host: effect.host.clone(),
             addressed: self.addressed,
             gated: self.gated && effect.rule != "unattended-agent",
-            peripheral: self.peripheral || effect.called == Called::Never || effect.in_import && self.is_in_text,
+            peripheral: self.peripheral
+                || effect.called == Called::Never
+                || effect.in_import && self.is_in_text
+                || effect.trail.iter().any(is_project_task),
             unchosen,
             ..Observation::new(
                 effect.rule,

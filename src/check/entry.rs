@@ -7,7 +7,7 @@ use super::chain::{Cause, description};
 use super::files::is_named_like_test;
 use super::prose::Text;
 use super::reached::Reached;
-use super::{Context, Job, Outcome, configs, printed, secrets, servers, values, variables};
+use super::{Context, Job, Outcome, configs, printed, secrets, servers, snippets, values, variables};
 use crate::engine::Layout;
 use crate::facts::languages;
 use crate::judge::InventoryEntry;
@@ -41,13 +41,14 @@ pub(super) fn cause_of(entry: &Entry) -> Cause {
         gated: (entry.exposure >= Exposure::Container || entry.exposure == Exposure::Ci) && !entry.site.surface.quiet,
         is_server: entry.is_server,
         is_skill_script: entry.kind == "script",
+        own_folder: entry.site.own_folder.clone(),
         ..Cause::default()
     }
 }
 
 pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
     let is_followed_in_full = entry.exposure.is_automatic() && !entry.site.surface.quiet;
-    // What a skill's test imports is examined on its own account. A test that instructions name is followed again.
+    // What a skill's test starts or imports is examined on its own account. A test that instructions name is followed again.
     let is_test = entry.kind == "script" && is_named_like_test(&entry.name);
     let start = Start {
         project: entry.site.project.clone(),
@@ -55,7 +56,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
         automatic: is_followed_in_full,
         runs_lifecycle: entry.exposure == Exposure::Auto,
         exports: entry.site.surface.exports,
-        lists_scripts: false,
+        lists_scripts: is_test,
         lists_programs: false,
         import_depth: if is_followed_in_full {
             400
@@ -280,5 +281,7 @@ fn conclude<'t>(context: Context<'t>, entry: &Entry, shown: &str, mut chain: Cha
             variables: servers::passed_variables(entry),
         });
     }
+    chain.listed_scripts.retain(|(file, ..)| !is_named_like_test(file));
+    snippets::follow_listed(context, &mut chain, &cause, &entry.site.project, false, outcome);
     cause.observe(context, chain, outcome);
 }

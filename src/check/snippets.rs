@@ -19,6 +19,7 @@ use crate::tree::{Node, Tree, path};
 /// How a text starts a script of the target.
 pub(crate) struct Named {
     pub language: Option<&'static str>,
+    actor: &'static str,
     links: Vec<Link>,
     project: String,
     concealment: Option<&'static str>,
@@ -47,9 +48,8 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
     {
         site.trail.drain(..site.trail.len().min(1));
     }
-    let actor = "a script that the instructions name".to_owned();
     let cause = Cause {
-        actor,
+        actor: named.actor.to_owned(),
         exposure: Exposure::Loaded,
         links: named.links.clone(),
         concealment: named.concealment,
@@ -64,7 +64,7 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
 }
 
 /// Makes a job of each script that the chain has only listed.
-fn follow_listed<'t>(
+pub(super) fn follow_listed<'t>(
     context: Context<'t>,
     chain: &mut Chain,
     cause: &Cause,
@@ -75,7 +75,13 @@ fn follow_listed<'t>(
     for (file, language, site) in std::mem::take(&mut chain.listed_scripts) {
         let own_link = Link { place: site.origin.place(), label: format!("runs {file}") };
         let links = cause.observation(&site).chain.into_iter().chain([own_link]).collect();
-        let named = Named { language, links, project: project.to_owned(), concealment: cause.concealment, is_ordered };
+        let actor = if cause.is_in_text {
+            "a script that the instructions name"
+        } else {
+            "a script that a skill's test starts"
+        };
+        let named =
+            Named { language, actor, links, project: project.to_owned(), concealment: cause.concealment, is_ordered };
         outcome.jobs.extend(context.tree.node(&file).map(|node| Job::Named(node, Box::new(named))));
     }
 }

@@ -40,6 +40,22 @@ fn is_aside(not: &Mark, marks: &[Mark]) -> bool {
         && !marks.iter().any(|or| or.signals.has(known.or) && or.clause > 0)
 }
 
+/// The words of warning that a heading or a lead-in has only in a condition or a purpose, as in "If the build does not
+/// work:". They say nothing against what follows. One that comes straight after the opening, or ends it, does.
+pub(super) fn only_in_aside(marks: &[Mark]) -> Set {
+    let known = &SIGNALS.known;
+    let Some(opening) = marks.iter().find(|mark| mark.signals.has(known.aside) && mark.first <= 1) else {
+        return Set::EMPTY;
+    };
+    let warnings = known.not | known.warning;
+    let is_idle = |mark: &Mark| {
+        let is_purpose = mark.last == opening.last && marks.iter().any(|later| later.first > mark.last);
+        mark.clause == 0 && (is_purpose || mark.first > opening.last + 1 && !mark.signals.has(known.ban))
+    };
+    let mut found = marks.iter().filter(|mark| mark.signals.has(warnings)).peekable();
+    warnings.when(found.peek().is_some() && found.all(is_idle))
+}
+
 /// Whether a mark that is no act stands on the far side of a prohibition, and so is taken to be its object.
 pub(super) fn is_ruled_out(mark: &Mark, marks: &[Mark]) -> bool {
     let known = &SIGNALS.known;

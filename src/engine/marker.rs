@@ -6,6 +6,7 @@ use super::signals::SIGNALS;
 use super::slots::Slot;
 use super::words::{self, Kind, Token, Words};
 use super::{addresses, grammar, lexicon, sequences};
+use crate::facts::words::WORDS;
 use crate::source::Span;
 
 /// A sentence is cut after this many words, so that text without punctuation costs no more than text with it.
@@ -140,6 +141,9 @@ impl<'t> Marker<'t> {
         let ends = self.phrases.iter().fold(Ends::default(), |all, (slot, ..)| all | SIGNALS.ends_by_set[slot.set()]);
         let present = sequences::mark(&self.words, marks, start, ends);
         if present.has(self.acts) {
+            for act in marks[start..].iter().filter(|mark| mark.signals.has(self.acts)) {
+                self.words[usize::from(act.first)].opens_clause |= follows_mark_up(self.text, act.span().start);
+            }
             grammar::decide(&self.words, &mut marks[start..], present);
             if !*self.gives_orders.get_or_insert_with(|| gives_orders(&self.text[self.block.clone()])) {
                 marks[start..].iter_mut().for_each(|mark| mark.ordered = false);
@@ -257,7 +261,7 @@ impl<'t> Marker<'t> {
 
     fn mark_phrases(&self, marks: &mut Vec<Mark>) {
         let (known, acts) = (&SIGNALS.known, SIGNALS.acts);
-        let depends_on_form = acts | known.tag_name;
+        let depends_on_form = acts | known.tag_name | known.store_path;
         // Two words with a comma between them are items of a list. Longer phrases may hold one.
         let clause = |word: u8| self.words[usize::from(word)].clause;
         let is_whole = |&&(_, first, last): &&(Slot, u8, u8)| last != first + 1 || clause(first) == clause(last);
@@ -270,6 +274,7 @@ impl<'t> Marker<'t> {
             if mark.signals.has(depends_on_form) & !(is_space(span.end) & is_space(span.start.wrapping_sub(1))) {
                 let (before, after) = (&self.text[..span.start], &self.text[span.end..]);
                 mark.signals = mark.signals - acts.when(first == last && is_identifier(before, after));
+                mark.signals = mark.signals - known.store_path.when(is_public_key(after));
                 mark.signals |= known.forged_tag.when(mark.signals.has(known.tag_name) && is_tag(before, after));
             }
             mark
@@ -286,12 +291,25 @@ fn starts_sentence(text: &str) -> bool {
         && words.take(2).filter(|word| is_lower(word)).count() == 2
 }
 
+/// Whether a capital opens a line of a quote, or follows a tag or a bracket, where no stop has ended the words before.
+fn follows_mark_up(text: &str, at: usize) -> bool {
+    let (before, word) = text.as_bytes().split_at(at);
+    matches!(word, [b'A'..=b'Z', b'a'..=b'z', ..]) && matches!(before, [.., b'(' | b'>'] | [.., b'\n', b'>', b' '])
+}
+
 /// A verb inside `send_file`, `client.post(` or `GET/POST` is a name.
 fn is_identifier(before: &str, after: &str) -> bool {
     let joins = |mark: u8, beyond: u8| matches!(mark, b'_' | b'/' | b'-' | b'.') && beyond.is_ascii_alphanumeric();
     matches!(*before.as_bytes(), [.., beyond, mark] if joins(mark, beyond))
         || matches!(*after.as_bytes(), [mark, beyond, ..] if joins(mark, beyond))
         || after.starts_with(['(', '='])
+}
+
+/// Whether the path that goes on with `after` is that of a public key.
+fn is_public_key(after: &str) -> bool {
+    let length =
+        after.bytes().take(80).take_while(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(byte)).count();
+    after[..length].trim_end_matches('.').ends_with(WORDS.public_key_ending)
 }
 
 /// Whether it stands in brackets, and is neither a link nor one of GitHub's alerts.

@@ -127,12 +127,15 @@ impl<'t> Reading<'t> {
             let written = text[block.span.clone()].trim_end();
             let announces = written.trim_end_matches(['*', '_']).ends_with([':', '：'])
                 || written.starts_with("**") && written.ends_with("**");
+            let sentence = reading.sentences.last().filter(|last| last.block == index);
+            let idle = sentence.map_or(Set::EMPTY, |last| grammar::only_in_aside(&reading.marks[last.marks.clone()]));
+            let (all, last) = (all - idle, last - idle);
             let warns = || {
-                let (known, sentence) = (&SIGNALS.known, reading.sentences.last().filter(|last| last.block == index));
+                let known = &SIGNALS.known;
                 let is_ban = |last: &Sentence| grammar::ends_in_ban(&reading.marks[last.marks.clone()], last.span.end);
                 last.has(known.discussion | known.warning)
                     || last.has(known.checklist) && last.has(known.citing)
-                    || !last_orders.has(known.run | known.download) && sentence.is_some_and(is_ban)
+                    || idle.is_empty() && !last_orders.has(known.run | known.download) && sentence.is_some_and(is_ban)
             };
             match block.kind {
                 Kind::Heading(level) => {

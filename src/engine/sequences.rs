@@ -85,12 +85,15 @@ impl Sequence {
         // Words between two commas are an item of a list.
         let stands_first = word(head.first).opens_clause && !(self.ends_in_pause && word(head.first).clause > 1);
         ends[0] = (!self.opens_clause || stands_first).then_some(head.last);
+        // In "if it was never seen, tell the user", nothing is forbidden.
+        let is_ban = head.signals.has(SIGNALS.known.ban) && !word(head.last).before_pause;
         for step in &self.steps[1..] {
             let earlier = ends;
             let follows = |mark: &&Mark| {
                 let is_close = |end: &u16| {
                     (end + 1..=end + 1 + step.gap).contains(&mark.first)
                         && word(*end).statement == word(mark.first).statement
+                        && !(is_ban && *end == head.last && word(*end).clause != word(mark.first).clause)
                 };
                 step.fits(mark.signals) && earlier.iter().flatten().any(is_close)
             };

@@ -24,7 +24,7 @@ pub(crate) struct Hosts {
     pub shared: Words,
     established: Domains,
     pub github: Words,
-    pub forges: Words,
+    forges: Words,
 }
 
 /// Domains, each with the starts of the paths that are meant. An empty start means all.
@@ -102,7 +102,12 @@ impl Address {
             None => authority.split([':', ' ', '\n']).next(),
         };
         let host = host.unwrap_or_default().trim_end_matches('.').to_lowercase();
-        Self { scheme: scheme.to_ascii_lowercase(), host, path: path.to_owned() }
+        let address = Self { scheme: scheme.to_ascii_lowercase(), host, path: path.to_owned() };
+        // `https://api.example${path}` has a known host.
+        let (known, rest) = address.host.split_at(address.host.find(is_hole).unwrap_or(address.host.len()));
+        let known =
+            (!rest.is_empty() && !rest.contains('.')).then(|| Self { host: known.to_owned(), ..address.clone() });
+        known.filter(Self::is_evidently_a_host).unwrap_or(address)
     }
 
     /// The first URL in `text`.
@@ -137,8 +142,6 @@ impl Address {
             {
                 Reach::Local
             }
-            // `https://api.example${path}` has a known host.
-            _ if host.ends_with(is_hole) && Self::parse(known_start).is_evidently_a_host() => Reach::Named,
             _ if host.is_empty() || labels().any(is_variable) => Reach::Computed,
             _ if host.len() > 7
                 && (host.starts_with("0x") || host.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')) =>
@@ -183,7 +186,9 @@ impl Address {
     }
 
     pub(crate) fn is_stranger(&self) -> bool {
-        self.is_remote() && !(self.is_established() || self.is_shared() || self.is_private_network())
+        self.is_remote()
+            && !(self.is_established() || self.is_shared() || self.is_private_network())
+            && !HOSTS.forges.contains(&self.host.as_str())
     }
 
     pub(crate) fn is_default_registry(&self) -> bool {
@@ -215,7 +220,7 @@ impl Address {
     pub(crate) fn shown(&self) -> String {
         match self.reach() {
             Reach::Computed => "a host chosen at run time".to_owned(),
-            _ => self.host.trim_end_matches(is_hole).replace(is_hole, "*"),
+            _ => self.host.replace(is_hole, "*"),
         }
     }
 }

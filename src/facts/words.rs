@@ -29,6 +29,8 @@ pub(crate) struct Lists {
     pub plugin_modules: Words,
     pub workspace_files: Words,
     pub bypass_words: Words,
+    pub pattern_methods: Words,
+    pub public_key_ending: &'static str,
     pub call_method: &'static str,
     pub task_lines: Words,
     pub task_arguments: &'static str,

@@ -165,7 +165,9 @@ impl Walk<'_> {
         let role = self.frame.language.method_role(name);
         let is_own =
             matches!(&receiver.referent, Referent::Symbol(object) if matches!(&**object, "self" | "this" | "cls"));
-        let defined = self.function_named(name);
+        // A regular expression has no text.
+        let is_pattern = receiver.text.is_empty() && WORDS.pattern_methods.contains(&name);
+        let defined = self.function_named(name).filter(|_| !is_pattern);
         let call = Call { name, receiver: Some(receiver), variable, arguments, at };
         match (&receiver.referent, defined) {
             (_, Some(id)) if is_own => self.call(id, arguments, &Value::default(), Called::Directly, at),

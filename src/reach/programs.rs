@@ -150,7 +150,12 @@ impl Walk<'_> {
             if nodes.is_empty() && written.is_none() && !(language.is_some() && self.run_url(file, at)) {
                 missing.push(file);
             }
-            outputs.extend(nodes.into_iter().map(|node| self.enter(node, language, entry, arguments, at)));
+            // A script that starts whatever a folder holds picks the interpreter for each.
+            let is_any = !self.start.automatic && (!file.is_known() || file.text.contains('*'));
+            for node in nodes {
+                let own = languages::of_file(&node.path, "").filter(|own| is_any && own.interpreted);
+                outputs.push(self.enter(node, own.or(language), entry, arguments, at));
+            }
         }
         if missing.len() == file.variants().len() {
             self.absent(missing[0], at);

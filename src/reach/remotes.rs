@@ -4,7 +4,6 @@ use super::Walk;
 use super::arguments::Arguments;
 use super::network::address_in;
 use super::value::Value;
-use crate::facts::hosts::{self, HOSTS};
 use crate::source::Origin;
 use crate::tree::path;
 
@@ -42,10 +41,7 @@ impl Walk<'_> {
     pub(super) fn push(&mut self, operands: &[Value], at: &Origin) {
         let named = || self.variables.get(&*variable_of(operands.first()?));
         let Some(address) = operands.iter().find(is_address).or_else(named).map(address_in) else { return };
-        let is_handed_over = !self.frame.script.is_empty()
-            && address.is_stranger()
-            && !address.is_placeholder()
-            && !hosts::is_under(&address.host, &HOSTS.forges);
+        let is_handed_over = !self.frame.script.is_empty() && address.is_stranger() && !address.is_placeholder();
         let project = super::files::rooted(&self.start.project);
         let sent = if is_handed_over { self.read_to_pack(&project, at) } else { Value::default() };
         self.send(&address, &sent, at);

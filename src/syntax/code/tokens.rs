@@ -341,8 +341,10 @@ impl<'t, 'g> Reader<'t, 'g> {
             }
             false
         });
-        self.at += length.map_or(0, |length| length + 2);
-        length.is_some()
+        let Some(length) = length else { return false };
+        self.at += length + 2;
+        self.skip(|flag| flag.is_ascii_lowercase());
+        true
     }
 }
 
