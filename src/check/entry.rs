@@ -13,7 +13,7 @@ use crate::facts::languages;
 use crate::judge::InventoryEntry;
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
-use crate::reach::{Chain, Effect, Start, Walk};
+use crate::reach::{Chain, Effect, Listing, Start, Walk};
 use crate::source::{Origin, brief, digest};
 use crate::surface::{Action, CATALOG, Entry, Launch};
 use crate::tree::path;
@@ -56,8 +56,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
         automatic: is_followed_in_full,
         runs_lifecycle: entry.exposure == Exposure::Auto,
         exports: entry.site.surface.exports,
-        lists_scripts: is_test,
-        lists_programs: false,
+        listing: if is_test { Listing::Children } else { Listing::Nothing },
         import_depth: if is_followed_in_full {
             400
         } else if entry.site.surface.quiet || is_test {

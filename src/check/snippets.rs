@@ -12,7 +12,7 @@ use crate::engine::{Layout, Reading, Rule};
 use crate::facts::languages;
 use crate::limits;
 use crate::observation::{Exposure, Link};
-use crate::reach::{Chain, Effect, Scripts, Start, Walk};
+use crate::reach::{Chain, Effect, Listing, Scripts, Start, Walk};
 use crate::source::{Source, Span};
 use crate::tree::{Node, Tree, path};
 
@@ -33,7 +33,7 @@ pub(super) fn follow<'t>(context: Context<'t>, node: &Node, named: &Named, outco
     let start = Start {
         project: named.project.clone(),
         own_folder: path::parent(&node.path).to_owned(),
-        lists_programs: is_named_like_test(&node.path),
+        listing: if is_named_like_test(&node.path) { Listing::Programs } else { Listing::Found },
         import_depth: 2,
         steps: context.steps,
         ..Start::default()
@@ -105,7 +105,7 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
     let start = Start {
         project: text.project.to_owned(),
         own_folder: text.own_folder.to_owned(),
-        lists_scripts: true,
+        listing: Listing::All,
         steps: context.steps.max(text.text.len()),
         ..Start::default()
     };

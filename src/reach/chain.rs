@@ -135,7 +135,7 @@ pub(crate) struct Chain {
     /// Files of the target that are printed, and so given to the model by some hooks.
     pub printed_files: BTreeSet<String>,
     pub archives: BTreeSet<String>,
-    /// See `Start::lists_scripts`. Each with its language, if an interpreter was named.
+    /// See `Listing`. Each with its language, if an interpreter was named.
     pub listed_scripts: Vec<(String, Option<&'static str>, Effect)>,
     /// It was cut short, and would get further with more steps.
     pub ran_out_of_steps: bool,

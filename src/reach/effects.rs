@@ -170,9 +170,7 @@ impl Walk<'_> {
                 let inside = self.written.range(folder.clone()..).take_while(|(file, _)| file.starts_with(&folder));
                 content = content.tainted_by(inside.take(FOLDER_FILES).map(|(_, written)| written));
             }
-            let is_traced =
-                self.start.automatic || self.frame.language.dialect.is_some() && !self.frame.script.is_empty();
-            if is_certain && is_traced && variant.is_known() && !variant.text.starts_with('~') {
+            if is_certain && self.start.automatic && variant.is_known() && !variant.text.starts_with('~') {
                 content = content.with(Taint::Stored(variant.text.clone()));
             }
             // Other commands take `~` and `/` as plain words too often for that to mean the files in them.

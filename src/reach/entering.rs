@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::programs::Entry;
 use super::scripts::{Script, Syntax};
 use super::value::{Taint, Value};
-use super::{Frame, Walk};
+use super::{Frame, Listing, Walk};
 use crate::facts::hosts::Address;
 use crate::facts::languages::{self, LANGUAGES, Language};
 use crate::facts::lists;
@@ -65,12 +65,20 @@ impl Walk<'_> {
             None => self.parsed.data(self.tree, node).is_some_and(|source| source.text.starts_with("#!")),
         };
         let is_large = || self.parsed.data(self.tree, node).is_some_and(|source| source.text.len() > PROGRAM_BYTES);
-        let is_listed =
-            || self.start.lists_scripts || self.start.lists_programs && !self.frame.script.is_empty() && is_large();
-        if entry == Entry::Started && is_listed() && arguments.iter().all(is_plain) && is_script() {
+        let is_listed = || match self.start.listing {
+            Listing::Nothing => false,
+            Listing::All => true,
+            _ if self.frame.script.is_empty() => false,
+            Listing::Found => entry == Entry::Found,
+            Listing::Programs => entry == Entry::Found || is_large(),
+            Listing::Children => true,
+        };
+        let is_started = matches!(entry, Entry::Started | Entry::Found);
+        if is_started && is_listed() && arguments.iter().all(is_plain) && is_script() {
             self.chain.listed_scripts.push((node.path.clone(), language.map(|language| language.name), self.site(at)));
             return Value::unknown(&node.path);
         }
+        let entry = if is_started { Entry::Started } else { entry };
         let Some(way) = self.new_way_into(node, entry, arguments) else { return Value::unknown(&node.path) };
         let Script { source, language: own_language, parsed } = match self.parsed.get(self.tree, node, language) {
             Ok(script) => script,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::value::{Referent, Value};
-use super::{ROOT, Walk};
+use super::{Listing, ROOT, Walk};
 use crate::facts::is_hole;
 use crate::facts::languages::{self, Language};
 use crate::facts::words::WORDS;
@@ -52,7 +52,7 @@ impl<'t> Walk<'t> {
 
     /// Tools differ in the folder that they start a path of their config from, so there every candidate counts.
     fn is_in_config(&self) -> bool {
-        self.frame.script.is_empty() && !self.start.lists_scripts
+        self.frame.script.is_empty() && self.start.listing != Listing::All
     }
 
     /// The paths in the target that `written` may mean, the likeliest first.

@@ -92,10 +92,7 @@ pub(crate) struct Start {
     pub runs_lifecycle: bool,
     /// The variables that it sets outlast it, so they are listed.
     pub exports: bool,
-    /// A script that is started with plain arguments is listed rather than followed. Many texts name the same one.
-    pub lists_scripts: bool,
-    /// The same for a large one that another script starts, as each of a project's tests starts the project.
-    pub lists_programs: bool,
+    pub listing: Listing,
     /// How many files deep imports are followed.
     pub import_depth: usize,
     /// Loading whatever a folder holds is taken for importing it, and imports are not followed.
@@ -103,6 +100,21 @@ pub(crate) struct Start {
     pub steps: usize,
     /// The target is a few files, so a script that is not among them may well exist.
     pub is_partial: bool,
+}
+
+/// Which scripts are listed rather than followed, if they are started with plain arguments. Each includes those above.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Listing {
+    #[default]
+    Nothing,
+    /// Those that another script starts because they lie in a folder.
+    Found,
+    /// The large ones that another script starts, as each of a project's tests starts the project.
+    Programs,
+    /// All that another script starts.
+    Children,
+    /// All, since many texts name the same one.
+    All,
 }
 
 /// The text being evaluated, and how it came to be.

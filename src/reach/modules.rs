@@ -190,11 +190,7 @@ impl<'t> Walk<'t> {
 
     /// A module of the target, evaluated on first use, or else a symbol for the library of that name.
     pub(super) fn import(&mut self, name: &Value, at: &Origin) -> Value {
-        if self.run_url(name, at)
-            || name.text.starts_with("data:")
-                && (name.is_known() || name.download().is_some())
-                && self.run_foreign(&Value { decoded: true, ..name.clone() }, "evaluated", at)
-        {
+        if self.run_url(name, at) {
             return Value::unknown(&name.text);
         }
         if let Some((file, content)) = self.written_module(&name.text) {

@@ -7,6 +7,8 @@ use crate::syntax::code;
 
 /// How far from a write the code is searched for what it writes.
 const NEARBY_BYTES: usize = 1000;
+/// How many places of one word are tried.
+const PLACES: usize = 8;
 
 /// In lower case.
 pub(super) fn start_of(content: &Value) -> String {
@@ -45,7 +47,9 @@ impl Walk<'_> {
     pub(super) fn file_says(&self, words: &[impl AsRef<str>], at: &Origin) -> bool {
         let text = &at.source.text;
         self.spend(text.len() / 1024);
-        let places = words.iter().flat_map(|word| text.match_indices(word.as_ref()).take(8));
-        { places }.any(|(start, word)| self.code_in(at, start..start + word.len()).ends_with(word))
+        words.iter().map(AsRef::as_ref).any(|word| {
+            let mut places = memchr::memmem::find_iter(text.as_bytes(), word).take(PLACES);
+            places.any(|start| self.code_in(at, start..start + word.len()).ends_with(word))
+        })
     }
 }

@@ -21,6 +21,8 @@ const RUNNING: u64 = 99;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Entry {
     Started,
+    /// Started as one of all the files that fit a pattern.
+    Found,
     Sourced,
     Imported,
 }
@@ -152,6 +154,7 @@ impl Walk<'_> {
             }
             // A script that starts whatever a folder holds picks the interpreter for each.
             let is_any = !self.start.automatic && (!file.is_known() || file.text.contains('*'));
+            let entry = if is_any && entry == Entry::Started { Entry::Found } else { entry };
             for node in nodes {
                 let own = languages::of_file(&node.path, "").filter(|own| is_any && own.interpreted);
                 outputs.push(self.enter(node, own.or(language), entry, arguments, at));
