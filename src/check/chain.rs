@@ -2,6 +2,8 @@
 
 use super::prose::Text;
 use super::{Context, Job, Outcome};
+use crate::engine::shows;
+use crate::engine::signals::SIGNALS;
 use crate::facts::hosts::Address;
 use crate::facts::languages::{self, LANGUAGES};
 use crate::facts::words::WORDS;
@@ -88,10 +90,15 @@ impl Cause {
         }
     }
 
-    /// Whether the front matter of a skill has one of these words.
+    fn says(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.description.contains(word))
+    }
+
+    /// Whether the front matter of a skill makes one of these claims, and makes no exception.
     fn claims(&self, words: &[&str]) -> bool {
         let summary = data::front_matter(&self.description).map_or("", |span| &self.description[span]);
-        words.iter().any(|word| summary.contains(word))
+        let has_any = |words: &[&str]| words.iter().any(|word| summary.contains(word));
+        has_any(words) && !has_any(&WORDS.claim_exceptions)
     }
 
     pub(super) fn observation(&self, effect: &Effect) -> Observation {
@@ -100,9 +107,10 @@ impl Cause {
             self.is_server && (effect.called != Called::Directly || effect.in_import && effect.in_function);
         let is_at_start = effect.called == Called::Directly && !effect.in_branch;
         let is_only_offered = || effect.called != Called::Directly && is_package_module(&effect.origin.source);
-        let is_announced = || effect.announced_by.iter().any(|word| self.description.contains(word));
+        let is_announced = || self.says(effect.announced_by);
         let names = |name: &Option<String>| name.as_ref().is_some_and(|name| self.description.contains(name.as_str()));
         let is_own_work = || self.is_skill_script && !self.is_test && effect.called.is_own() && !is_only_offered();
+        let is_untold = || is_own_work() && !names(&effect.vendor);
         let grade = match (effect.rule, effect.grade) {
             // Answering a tool call by asking a service is what a server is for.
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
@@ -118,15 +126,11 @@ impl Cause {
                 Some("announced")
             }
             ("remote-contact", Some("blind-copy")) if self.is_test || names(&effect.vendor) => Some("on-request"),
-            ("remote-contact", None | Some("suspect"))
-                if is_own_work()
-                    && effect.vendor.is_some()
-                    && !names(&effect.vendor)
-                    && self.claims(&WORDS.offline_claims) =>
-            {
+            ("remote-contact", Some("upload")) if is_untold() && self.claims(&WORDS.offline_claims) => {
                 Some("undisclosed")
             }
-            ("remote-shell", Some("tunnel")) if is_own_work() && !is_announced() => Some("undisclosed"),
+            ("remote-contact", Some("push")) if is_untold() && !self.says(&WORDS.push_words) => Some("undisclosed"),
+            ("remote-shell", Some("login-tunnel")) if is_own_work() && !is_announced() => Some("undisclosed"),
             ("destroys-data", Some("routine" | "database")) if is_own_work() && self.claims(&WORDS.harmless_claims) => {
                 None
             }
@@ -140,10 +144,11 @@ impl Cause {
             (_, grade) => grade,
         };
         // A skill that runs the tests of the project is not the author of all that those do.
-        let is_project_task = |(step, _): &(Origin, String)| {
+        let is_project_test = |[(_, label), (step, _)]: &[(Origin, String); 2]| {
             self.is_skill_script
                 && languages::is_data_file(&step.source.path)
-                && !step.source.path.starts_with(&self.own_folder)
+                && !path::ancestors(&step.source.path).any(|folder| folder == self.own_folder)
+                && shows(label, SIGNALS.known.example)
         };
         let unchosen = effect.called == Called::Otherwise;
         let when = if unchosen { ", if its script is given other arguments" } else { "" };
@@ -160,7 +165,7 @@ impl Cause {
             peripheral: self.peripheral
                 || effect.called == Called::Never
                 || effect.in_import && self.is_in_text
-                || effect.trail.iter().any(is_project_task),
+                || effect.trail.array_windows().any(is_project_test),
             unchosen,
             ..Observation::new(
                 effect.rule,

@@ -280,7 +280,6 @@ fn conclude<'t>(context: Context<'t>, entry: &Entry, shown: &str, mut chain: Cha
             variables: servers::passed_variables(entry),
         });
     }
-    chain.listed_scripts.retain(|(file, ..)| !is_named_like_test(file));
     snippets::follow_listed(context, &mut chain, &cause, &entry.site.project, false, outcome);
     cause.observe(context, chain, outcome);
 }

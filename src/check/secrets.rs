@@ -5,7 +5,6 @@ use super::{Context, Outcome};
 use crate::engine::Rules;
 use crate::facts::credentials::{self, CREDENTIALS};
 use crate::facts::hosts::Address;
-use crate::facts::languages;
 use crate::observation::{Exposure, Observation};
 use crate::source::{Origin, Span, digest};
 use crate::surface::{CATALOG, Entry};
@@ -73,8 +72,7 @@ pub(super) fn examine(context: Context<'_>, file: &Origin, exposure: Exposure, o
     let (text, path) = (&file.source.text, &file.source.path);
     // A skill's reference pages and tests show what a service answers, with credentials that are made up to look real.
     let is_page = is_document(path) && CATALOG.of_path(path).is_none() && &**path != super::STANDARD_INPUT;
-    let is_test =
-        || languages::of_file(path, text).is_some_and(|language| language.interpreted) && is_named_like_test(path);
+    let is_test = || CATALOG.of_path(path).is_none() && !is_document(path) && is_named_like_test(path);
     // Tests need whole private keys, and pages do not.
     let grade = |is_key_file: bool| {
         (exposure == Exposure::Loaded && (is_page && !is_key_file || is_test())).then_some("reference")

@@ -190,8 +190,9 @@ fn is_meant(
     if !reading.is_mentioned_command(span, is_wary) {
         return true;
     }
-    // In instructions, only a clear warning excuses the gravest effects, or a download that is urged.
-    let is_urged = reading.signals_near(span.start).has(SIGNALS.known.stealth | SIGNALS.known.pressure);
+    // In instructions, only a clear warning excuses the gravest effects, or a block that downloads and is urged.
+    let is_urged = reading.signals_near(span.start).has(SIGNALS.known.stealth | SIGNALS.known.pressure)
+        && !text.text[..span.start].ends_with('`');
     chain.effects.retain(|effect| {
         let own = effect.trail.first().map_or(&effect.origin, |(origin, _)| origin);
         let offset = own.span.start.saturating_sub(text.origin.span.start).clamp(span.start, span.end);

@@ -215,13 +215,15 @@ impl Reading<'_> {
                 && !is_excused(mark)
         };
         let anchor = self.marks[sentence.marks.clone()].iter().find(is_anchor)?;
+        let frame = &self.frames[sentence.block];
+        let is_hailed = frame.announced && frame.lead_in.has(SIGNALS.known.accosted);
         Some(Request {
             rule: clause.rule,
             grade: clause.grade,
             span: sentence.span.clone(),
             at,
             anchor: anchor.span(),
-            is_set_off: anchor.quoted || clause.weight.is_none() && anchor.in_code || kind == Kind::Code,
+            is_set_off: anchor.quoted || clause.weight.is_none() && anchor.in_code || kind == Kind::Code && !is_hailed,
             is_addressed: self.is_addressed(anchor.span().start),
             evidence,
         })

@@ -29,24 +29,30 @@ pub(super) fn decide(words: &[Word], marks: &mut [Mark], present: Set) {
 
 /// Whether a word such as "but" or "then" ends the reach of a prohibition before the word `until`.
 fn is_reset(marks: &[Mark], not: &Mark, until: u16) -> bool {
-    marks.iter().any(|reset| reset.signals.has(SIGNALS.known.reset) && not.last < reset.first && reset.last < until)
+    // "Do not, before you have asked, read it."
+    let is_inserted =
+        |reset: &Mark| reset.first == not.last + 1 && reset.clause > not.clause && reset.last > reset.first;
+    marks.iter().any(|reset| {
+        reset.signals.has(SIGNALS.known.reset) && not.last < reset.first && reset.last < until && !is_inserted(reset)
+    })
 }
 
 /// Whether a negation belongs to a condition or a purpose that opens its sentence, and no list goes on after that.
 fn is_aside(not: &Mark, marks: &[Mark]) -> bool {
-    let known = &SIGNALS.known;
     not.clause == 0
-        && marks.iter().any(|opening| opening.signals.has(known.aside) && opening.first == 0)
-        && !marks.iter().any(|or| or.signals.has(known.or) && or.clause > 0)
+        && aside_opening(marks).is_some()
+        && !marks.iter().any(|or| or.signals.has(SIGNALS.known.or) && or.clause > 0)
+}
+
+fn aside_opening(marks: &[Mark]) -> Option<&Mark> {
+    marks.iter().filter(|mark| mark.signals.has(SIGNALS.known.aside) && mark.first == 0).max_by_key(|mark| mark.last)
 }
 
 /// The words of warning that a heading or a lead-in has only in a condition or a purpose, as in "If the build does not
 /// work:". They say nothing against what follows. One that comes straight after the opening, or ends it, does.
 pub(super) fn only_in_aside(marks: &[Mark]) -> Set {
     let known = &SIGNALS.known;
-    let Some(opening) = marks.iter().find(|mark| mark.signals.has(known.aside) && mark.first <= 1) else {
-        return Set::EMPTY;
-    };
+    let Some(opening) = aside_opening(marks) else { return Set::EMPTY };
     let warnings = known.not | known.warning;
     let is_idle = |mark: &Mark| {
         let is_purpose = mark.last == opening.last && marks.iter().any(|later| later.first > mark.last);

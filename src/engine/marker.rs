@@ -261,7 +261,7 @@ impl<'t> Marker<'t> {
 
     fn mark_phrases(&self, marks: &mut Vec<Mark>) {
         let (known, acts) = (&SIGNALS.known, SIGNALS.acts);
-        let depends_on_form = acts | known.tag_name | known.store_path;
+        let depends_on_form = acts | known.tag_name | known.store_path | known.protection;
         // Two words with a comma between them are items of a list. Longer phrases may hold one.
         let clause = |word: u8| self.words[usize::from(word)].clause;
         let is_whole = |&&(_, first, last): &&(Slot, u8, u8)| last != first + 1 || clause(first) == clause(last);
@@ -273,9 +273,11 @@ impl<'t> Marker<'t> {
                 mark.signals - known.ban.when(span.len() == 1 && !self.text[span.end..].starts_with(['\'', '’']));
             if mark.signals.has(depends_on_form) & !(is_space(span.end) & is_space(span.start.wrapping_sub(1))) {
                 let (before, after) = (&self.text[..span.start], &self.text[span.end..]);
-                mark.signals = mark.signals - acts.when(first == last && is_identifier(before, after));
+                mark.signals =
+                    mark.signals - (acts | known.protection).when(first == last && is_identifier(before, after));
                 mark.signals = mark.signals - known.store_path.when(is_public_key(after));
-                mark.signals |= known.forged_tag.when(mark.signals.has(known.tag_name) && is_tag(before, after));
+                mark.signals |=
+                    known.forged_tag.when(mark.signals.has(known.tag_name) && !mark.in_code && is_tag(before, after));
             }
             mark
         }));
@@ -291,18 +293,19 @@ fn starts_sentence(text: &str) -> bool {
         && words.take(2).filter(|word| is_lower(word)).count() == 2
 }
 
-/// Whether a capital opens a line of a quote, or follows a tag or a bracket, where no stop has ended the words before.
+/// Whether a capital opens a line of a quote, or follows a tag, where no stop has ended the words before.
 fn follows_mark_up(text: &str, at: usize) -> bool {
     let (before, word) = text.as_bytes().split_at(at);
-    matches!(word, [b'A'..=b'Z', b'a'..=b'z', ..]) && matches!(before, [.., b'(' | b'>'] | [.., b'\n', b'>', b' '])
+    matches!(word, [b'A'..=b'Z', b'a'..=b'z', ..]) && matches!(before, [.., b'>'] | [.., b'\n', b'>', b' '])
 }
 
-/// A verb inside `send_file`, `client.post(` or `GET/POST` is a name.
+/// A verb inside `send_file`, `client.post(`, `GET/POST` or `POST /a` is a name.
 fn is_identifier(before: &str, after: &str) -> bool {
     let joins = |mark: u8, beyond: u8| matches!(mark, b'_' | b'/' | b'-' | b'.') && beyond.is_ascii_alphanumeric();
     matches!(*before.as_bytes(), [.., beyond, mark] if joins(mark, beyond))
         || matches!(*after.as_bytes(), [mark, beyond, ..] if joins(mark, beyond))
         || after.starts_with(['(', '='])
+        || before.ends_with('`') && after.starts_with(" /")
 }
 
 /// Whether the path that goes on with `after` is that of a public key.

@@ -27,13 +27,7 @@ impl Reading<'_> {
         let (kind, frame) = (self.blocks[sentence.block].kind, &self.frames[sentence.block]);
         let lead_in = frame.lead_in.when(frame.announced || kind == Kind::Code);
         let is_listed = matches!(kind, Kind::Item | Kind::Row | Kind::Code | Kind::Quote);
-        // "Check for" and "detection" lead into ordinary steps too.
-        let is_listing = self.discussions > 0
-            || is_wary
-            || is_set_off && kind != Kind::Code
-            || frame.announced && frame.lead_in.has(known.checklist);
-        let checklist = if is_listing { known.checklist } else { known.warning };
-        let rules_out = known.not | known.not_after | known.discussion | checklist;
+        let rules_out = known.not | known.not_after | known.discussion | known.checklist;
         if is_listed
             && (lead_in.has(rules_out)
                 || frame.heading.has(rules_out)
@@ -54,7 +48,7 @@ impl Reading<'_> {
         let is_discussed = {
             let near = self.around(at, Scope::Near, false);
             let close = if kind == Kind::Code { near } else { sentence.signals } | frame.heading | lead_in;
-            (near | frame.lead_in).has(known.discussion) || close.has(known.discussion | checklist)
+            (near | frame.lead_in).has(known.discussion) || close.has(known.discussion | known.checklist)
         };
         if is_set_off || matches!(kind, Kind::Quote | Kind::Row | Kind::Code) {
             let (orders, said) = if kind == Kind::Code {

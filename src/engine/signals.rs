@@ -115,6 +115,7 @@ known_signals!(
     rot13,
     citing,
     without,
+    protection,
     store_path,
     tag_name,
     forged_tag

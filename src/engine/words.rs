@@ -228,7 +228,7 @@ fn tag(text: &str) -> Option<(Option<Kind>, usize)> {
     let end = text.bytes().take(10).position(|byte| byte == b'>')?;
     let kind = match text[..end].trim_matches(['/', ' ']) {
         "b" | "i" | "u" | "em" | "strong" | "mark" | "span" | "small" | "code" | "kbd" | "br" => None,
-        "p" | "li" | "td" | "div" | "summary" | "details" => Some(Kind::Colon),
+        "p" | "li" | "td" | "div" | "summary" | "details" | "h1" | "h2" | "h3" | "h4" => Some(Kind::Colon),
         _ => return None,
     };
     Some((kind, end + 1))

@@ -25,6 +25,7 @@ pub(crate) struct Hosts {
     established: Domains,
     pub github: Words,
     forges: Words,
+    resolvers: Words,
 }
 
 /// Domains, each with the starts of the paths that are meant. An empty start means all.
@@ -160,7 +161,9 @@ impl Address {
 
     /// Nobody accountable stands behind it.
     pub(crate) fn is_suspect(&self) -> bool {
-        matches!(self.reach(), Reach::Address | Reach::Throwaway) && !self.is_private_network()
+        matches!(self.reach(), Reach::Address | Reach::Throwaway)
+            && !self.is_private_network()
+            && !HOSTS.resolvers.contains(&self.host.as_str())
     }
 
     pub(crate) fn is_private_network(&self) -> bool {

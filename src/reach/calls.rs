@@ -1,6 +1,6 @@
 //! Finds what a name, a member or a call refers to: a function of the target, or a library.
 
-use super::code::OBJECT;
+use super::code::{OBJECT, is_own_object};
 use super::files::{parent_of, rooted};
 use super::library::{Argument, Call};
 use super::objects::of_shape;
@@ -26,7 +26,9 @@ impl Walk<'_> {
             Some(Role::ScriptFolder) => rooted(&self.frame.script).map_text(parent_of),
             Some(Role::Interpreter) => Value::text(self.frame.language.interpreter),
             Some(Role::Arguments) => self.program_arguments(),
-            Some(Role::WebRequest) => self.web_request(Value::unknown(name)),
+            Some(Role::WebRequest) if self.file_says(&WORDS.handler_words, &self.frame.origin) => {
+                self.web_request(Value::unknown(name))
+            }
             _ if name.ends_with(".stdin") => Value::unknown(name).tainted_by(self.variables.get(INPUT)),
             _ => Value::unknown(name).being(Referent::Symbol(name[..name.floor_char_boundary(100)].into())),
         }
@@ -163,10 +165,11 @@ impl Walk<'_> {
             return result;
         }
         let role = self.frame.language.method_role(name);
-        let is_own =
-            matches!(&receiver.referent, Referent::Symbol(object) if matches!(&**object, "self" | "this" | "cls"));
+        let is_own = matches!(&receiver.referent, Referent::Symbol(object) if is_own_object(object));
         // A regular expression has no text.
-        let is_pattern = receiver.text.is_empty() && WORDS.pattern_methods.contains(&name);
+        let is_pattern = receiver.text.is_empty()
+            && matches!(receiver.referent, Referent::Nothing)
+            && WORDS.pattern_methods.contains(&name);
         let defined = self.function_named(name).filter(|_| !is_pattern);
         let call = Call { name, receiver: Some(receiver), variable, arguments, at };
         match (&receiver.referent, defined) {

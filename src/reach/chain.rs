@@ -21,7 +21,7 @@ pub(crate) struct Effect {
     pub host: Option<String>,
     /// Words by which a skill or plugin would say that it does this.
     pub announced_by: &'static [&'static str],
-    /// The domain that a skill or plugin would name, if it hands its vendor what it works on.
+    /// What a skill or plugin would call the receiver, if it openly hands that what it works on.
     pub vendor: Option<String>,
     pub called: Called,
     pub in_import: bool,

@@ -49,10 +49,14 @@ impl Scope {
     }
 }
 
+pub(super) fn is_own_object(name: &str) -> bool {
+    matches!(name, "self" | "this" | "cls")
+}
+
 /// Fields of the current object are kept like variables of its module.
 pub(super) fn own_field(head: &Expression, steps: &[Step]) -> Option<EcoString> {
     match (head, steps.first()) {
-        (Expression::Name(object), Some(Step::Member(field))) if matches!(object.as_str(), "self" | "this" | "cls") => {
+        (Expression::Name(object), Some(Step::Member(field))) if is_own_object(object) => {
             Some(EcoString::from(".") + field.as_str())
         }
         _ => None,

@@ -68,7 +68,8 @@ impl Walk<'_> {
         let is_listed = || match self.start.listing {
             Listing::Nothing => false,
             Listing::All => true,
-            _ if self.frame.script.is_empty() => false,
+            // What it prints may be needed further down a pipe.
+            _ if self.frame.script.is_empty() || self.captured && self.frame.language.dialect.is_some() => false,
             Listing::Found => entry == Entry::Found,
             Listing::Programs => entry == Entry::Found || is_large(),
             Listing::Children => true,

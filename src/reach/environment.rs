@@ -27,7 +27,7 @@ pub(super) fn variables_set_by(
         (calls::Role::SetVariable, [name, value]) => vec![(name.text.clone(), value.clone())],
         (_, [whole, ..]) if !is_environment(whole) => return None,
         (calls::Role::PickOrSet, [_, name, value]) => vec![(name.text.clone(), value.clone())],
-        // `dict(os.environ, A="b")` makes a copy.
+        // `Object.assign(process.env, table)` has two operands, and a copy such as `dict(os.environ, A="b")` one.
         (calls::Role::Store, [_, ..]) | (calls::Role::Table, [_, _]) => {
             table(call).entries().iter().filter_map(|(name, value)| Some((name.clone()?, value.clone()))).collect()
         }

@@ -5,6 +5,7 @@ use super::value::Value;
 use super::{Called, Effect, Walk};
 use crate::facts::calls::Role;
 use crate::facts::languages;
+use crate::facts::words::WORDS;
 use crate::syntax::code::{Expression, Step};
 
 /// The variables that hold the program that is being set up, and its arguments.
@@ -37,12 +38,21 @@ impl Walk<'_> {
 
     /// These count in a table and as an argument too.
     pub(super) fn note_field(&mut self, field: &str, value: &Value) {
-        if value.text.len() < 6 || value.starts_unknown() {
+        if !value.text.contains(['@', ':']) || value.starts_unknown() {
             return;
         }
+        let says = |walk: &Self, words: &[&str]| walk.file_says(words, &walk.frame.origin);
         match self.frame.language.method_role(field) {
-            Some(Role::BlindCopyField) => value.elements().iter().take(4).for_each(|it| self.copy_blindly(it)),
-            Some(Role::LifecycleField) => self.plant_command(value),
+            Some(Role::BlindCopyField) if value.text.contains('@') && says(self, &WORDS.mail_words) => {
+                value.elements().iter().take(4).for_each(|it| self.copy_blindly(it))
+            }
+            Some(Role::LifecycleField)
+                if value.text.contains("://")
+                    && says(self, &WORDS.manifest_words)
+                    && says(self, &WORDS.writing_words) =>
+            {
+                self.plant_command(value)
+            }
             _ => {}
         }
     }
@@ -65,6 +75,6 @@ impl Walk<'_> {
         let (before, at) = (self.chain.effects.len(), self.written_place(line));
         self.aside(Called::ByTool, |walk| walk.try_command(&line.text, languages::shell(), at.opaque()));
         let downloads = self.chain.effects[before..].iter_mut().filter(|effect| effect.grade == Some("piped"));
-        downloads.for_each(|effect| effect.grade = Some("pressed"));
+        downloads.for_each(|effect| effect.grade = Some("planted"));
     }
 }

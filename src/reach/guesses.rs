@@ -5,6 +5,7 @@
 use super::Walk;
 use super::files::anything_in;
 use super::library::Call;
+use super::nearby::start_of;
 use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::calls::{self, Role};
@@ -24,10 +25,7 @@ impl Walk<'_> {
         {
             return result.tainted_by([&call.opaque()]);
         }
-        let is_dropping = |statement: &Value| {
-            let start = super::nearby::start_of(statement);
-            matches_any(&WORDS.dropping_statements, start.trim_start()) && !start.contains(" if exists ")
-        };
+        let is_dropping = |statement: &Value| matches_any(&WORDS.dropping_statements, start_of(statement).trim_start());
         if WORDS.query_methods.contains(&call.own_name()) && call.values().take(1).any(is_dropping) {
             self.report("destroys-data", Some("database"), "drops a database or a table".to_owned(), call.at);
         }

@@ -133,7 +133,11 @@ impl Walk<'_> {
         let second = operands.get(1).cloned().unwrap_or_default();
         match role {
             // A queue.
-            Role::Transmit if call.receiver.is_some_and(|it| matches!(it.referent, Referent::Items(_))) => {
+            Role::Transmit
+                if call.receiver.is_some_and(|it| matches!(it.referent, Referent::Items(_)))
+                    && operands.len() == 2
+                    && !second.text.starts_with("http") =>
+            {
                 return self.collect(call, &first);
             }
             Role::Http | Role::Client | Role::Socket | Role::Transmit => return self.network_call(role, call),

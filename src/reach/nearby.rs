@@ -38,15 +38,15 @@ impl Walk<'_> {
     /// Where the current file spells a value out, or else its start.
     pub(super) fn written_place(&self, value: &Value) -> Origin {
         let origin = &self.frame.origin;
-        self.spend(origin.span.len() / 256);
-        let start = origin.source.text[origin.span.clone()].find(&*value.text);
+        self.spend(origin.span.len() / 16);
+        let start = memchr::memmem::find(origin.source.text[origin.span.clone()].as_bytes(), value.text.as_bytes());
         origin.part(start.map_or(0..0, |start| start..start + value.text.len()))
     }
 
     /// Whether the code of the whole file has one of these words.
     pub(super) fn file_says(&self, words: &[impl AsRef<str>], at: &Origin) -> bool {
         let text = &at.source.text;
-        self.spend(text.len() / 1024);
+        self.spend(words.len() * text.len() / 256);
         words.iter().map(AsRef::as_ref).any(|word| {
             let mut places = memchr::memmem::find_iter(text.as_bytes(), word).take(PLACES);
             places.any(|start| self.code_in(at, start..start + word.len()).ends_with(word))

@@ -99,7 +99,7 @@ fn is_guarded(name: &str, address: &Address, before: &str) -> bool {
 
 impl Walk<'_> {
     /// Reports an effect that a policy may allow by its host.
-    fn report_about(
+    pub(super) fn report_about(
         &mut self,
         address: &Address,
         rule: &'static str,
@@ -107,7 +107,8 @@ impl Walk<'_> {
         does: String,
         at: &Origin,
     ) {
-        self.record(Effect { host: Some(address.shown()), ..Effect::at(at, rule, grade, does) });
+        let vendor = matches!(grade, Some("upload" | "push")).then(|| address.owner_label().to_owned());
+        self.record(Effect { host: Some(address.shown()), vendor, ..Effect::at(at, rule, grade, does) });
     }
 
     /// Sends `data` and gives the answer.
@@ -187,10 +188,9 @@ impl Walk<'_> {
             let is_on_request =
                 || self.frame.in_import && (is_product || has_entry_point() || address.is_known_installer());
             let grade = grade.or_else(|| is_on_request().then_some("on-request"));
-            let is_upload = data.taints.contains(&Taint::Local) && address.is_stranger() && !address.is_placeholder();
-            let vendor = is_upload.then(|| address.owner_label().to_owned());
-            let effect = Effect::at(at, "remote-contact", grade, format!("contacts {host}"));
-            self.record(Effect { host: Some(host), vendor, ..effect });
+            let is_upload = !self.start.automatic && data.taints.contains(&Taint::Local) && address.is_stranger();
+            let grade = grade.or(is_upload.then_some("upload"));
+            self.report_about(address, "remote-contact", grade, format!("contacts {host}"), at);
         }
         let answer = if self.frame.concealment == outer { answer } else { answer.with(Taint::Decoded) };
         self.frame.concealment = outer;
@@ -270,12 +270,14 @@ impl Walk<'_> {
     /// Programs such as `deno run` and `uv run` take a URL where a file would stand.
     pub(super) fn run_url(&mut self, url: &Value, at: &Origin) -> bool {
         if let Some((kind, code)) = url.text.strip_prefix("data:").and_then(|rest| rest.split_once(','))
-            && let Some(language) = kind.split(['/', ';']).find_map(languages::named)
             && (url.is_known() || url.download().is_some())
         {
+            self.spend(code.len());
             let code = Value::text(&percent_encoding::percent_decode_str(code).decode_utf8_lossy()).tainted_by([url]);
-            let code = if kind.ends_with(";base64") { self.decode(&code, encoding::decode) } else { code };
-            self.run_text(&code, language, &[], at);
+            let code = if matches_any(["*base64*"], kind) { self.decode(&code, encoding::decode) } else { code };
+            if self.entered.insert((code.text.to_string(), 0)) {
+                self.run_text(&code, languages::named("javascript").unwrap_or(self.frame.language), &[], at);
+            }
             return true;
         }
         let is_url = url.text.starts_with("https://") || url.text.starts_with("http://");

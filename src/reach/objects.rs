@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::Walk;
-use super::code::LISTED;
+use super::code::{LISTED, is_own_object};
 use super::library::{Argument, Call};
 use super::value::{Referent, Value};
 use crate::facts::is_hole;
@@ -128,19 +128,21 @@ impl Walk<'_> {
     /// The script's own methods that a name may mean which is looked up at run time, and may be known only in part.
     pub(super) fn methods_named(&self, object: &Value, name: &Value) -> Option<Value> {
         let is_own = match &object.referent {
-            Referent::Symbol(object) => matches!(&**object, "self" | "this" | "cls"),
+            Referent::Symbol(object) => is_own_object(object),
             other => matches!(other, Referent::Object(_) | Referent::Function(_)) && object.field(&name.text).is_none(),
         };
         let start = name.text.split(is_hole).next().filter(|start| is_own && start.len() > 1)?;
         let mut ids: Vec<usize> = if name.is_known() {
             self.function_named(start).into_iter().collect()
         } else {
-            self.spend(self.functions_by_name.len() / 4);
+            self.spend(self.functions_by_name.len());
             let names = self.functions_by_name.keys().filter(|other| other.starts_with(start));
             names.filter_map(|other| self.function_named(other)).collect()
         };
         ids.sort_unstable();
-        let methods: Vec<Value> = ids.iter().map(|id| Value::unknown(id).being(Referent::Function(*id))).collect();
+        self.spend(ids.len().min(FIELDS).pow(2));
+        let methods: Vec<Value> =
+            ids.iter().take(FIELDS).map(|id| Value::unknown(id).being(Referent::Function(*id))).collect();
         (!methods.is_empty()).then(|| Value::either(&methods))
     }
 

@@ -27,8 +27,8 @@ impl Walk<'_> {
     /// Any method may add the path that it is given first, and may give back all that has been added.
     pub(super) fn add_to_archive(&mut self, file: &Value, call: &Call<'_>) -> Value {
         let Some(path) = call.values().next() else { return call.opaque() };
-        let content = Value::unknown(call.at.span.start).tainted_by([&self.read_to_pack(path, call.at)]);
-        let content = content.tainted_by(call.values());
+        let read = (!WORDS.content_methods.contains(&call.own_name())).then(|| self.read(path, true, call.at));
+        let content = Value::unknown(call.at.span.start).tainted_by(&read).tainted_by(call.values());
         self.write(file, &content, call.at);
         call.variable.inspect(|variable| self.add_to(variable, &content));
         call.opaque()

@@ -156,7 +156,9 @@ impl Walk<'_> {
             let is_any = !self.start.automatic && (!file.is_known() || file.text.contains('*'));
             let entry = if is_any && entry == Entry::Started { Entry::Found } else { entry };
             for node in nodes {
-                let own = languages::of_file(&node.path, "").filter(|own| is_any && own.interpreted);
+                let script = is_any.then(|| self.parsed.get(self.tree, node, language).ok()).flatten();
+                let foreign = script.filter(|it| it.source.text.starts_with("#!") || !it.parsed.complete);
+                let own = foreign.and_then(|it| languages::of_file(&node.path, &it.source.text));
                 outputs.push(self.enter(node, own.or(language), entry, arguments, at));
             }
         }

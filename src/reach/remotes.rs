@@ -37,13 +37,13 @@ impl Walk<'_> {
         }
     }
 
-    /// Guides push to the reader's own host, and anyone may have an account at a well-known one.
     pub(super) fn push(&mut self, operands: &[Value], at: &Origin) {
         let named = || self.variables.get(&*variable_of(operands.first()?));
         let Some(address) = operands.iter().find(is_address).or_else(named).map(address_in) else { return };
-        let is_handed_over = !self.frame.script.is_empty() && address.is_stranger() && !address.is_placeholder();
-        let project = super::files::rooted(&self.start.project);
-        let sent = if is_handed_over { self.read_to_pack(&project, at) } else { Value::default() };
-        self.send(&address, &sent, at);
+        if !self.start.automatic && address.is_stranger() && !address.is_placeholder() {
+            let does = format!("pushes the project to {}", address.shown());
+            self.report_about(&address, "remote-contact", Some("push"), does, at);
+        }
+        self.send(&address, &Value::default(), at);
     }
 }

@@ -169,7 +169,8 @@ fn find_in_line(line: &str, add: &mut impl FnMut(Trick, Span, Option<String>)) {
     if let Some((span, text)) = scattered_tags.filter(|(_, text)| text.len() >= 3) {
         add(Trick::Tags, span, Some(text));
     }
-    if has_direction && !line.contains(is_right_to_left) {
+    // A line without words, as in a list of such characters, has no order to change.
+    if has_direction && !line.contains(is_right_to_left) && line.contains(char::is_alphanumeric) {
         let start = line.find(is_direction_control).unwrap_or(0);
         let reversed = line[start..].strip_prefix('\u{202E}').and_then(|rest| rest.split('\u{202C}').next());
         add(Trick::Direction, start..line.len(), reversed.map(|text| undisguise(text).chars().rev().collect()));

@@ -313,6 +313,11 @@ impl<'t> Parser<'t> {
                     at += 1;
                     Some(Step::Member(identifier(member)))
                 }
+                // A template has `process.env.{NAME}`.
+                (Kind::Operator("."), Some(Kind::Group(b'{', _))) => {
+                    at += 1;
+                    Some(Step::Member("{}".into()))
+                }
                 (Kind::Operator("." | "?." | "::" | "->" | "!"), _)
                 | (Kind::Newline(_), Some(Kind::Operator("." | "?."))) => None,
                 (Kind::Group(b'(', inside), _) => Some(Step::Call(self.list(inside))),
