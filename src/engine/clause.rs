@@ -23,7 +23,7 @@ struct Term {
     plain: bool,
     /// The anchor must stand where a rendered page leaves it out.
     hidden: bool,
-    /// It must stand outside a prohibition.
+    /// It must stand outside a prohibition, and an act outside quotes.
     meant: bool,
     absent: bool,
 }
@@ -176,7 +176,9 @@ impl Reading<'_> {
     fn is_meant(&self, at: usize, term: &Term) -> bool {
         self.in_scope(at, term.scope).any(|sentence| {
             let marks = &self.marks[sentence.marks.clone()];
-            marks.iter().any(|mark| mark.signals.has(term.signals) && !is_ruled_out(mark, marks))
+            let is_cited =
+                |mark: &Mark| mark.quoted && mark.signals.has(SIGNALS.acts) && self.layout == Layout::Markdown;
+            marks.iter().any(|mark| mark.signals.has(term.signals) && !is_ruled_out(mark, marks) && !is_cited(mark))
         })
     }
 
@@ -203,7 +205,7 @@ impl Reading<'_> {
                 && sentence.signals.has(SIGNALS.known.bare_address)
                 && (!is_wary
                     || kind == Kind::Paragraph && !mark.quoted && sentence.signals.has(SIGNALS.known.accosted));
-            self.is_mention(at, mark.quoted || mark.in_code, is_wary)
+            (self.is_mention(at, mark.quoted || mark.in_code, is_wary) || self.is_talked_about(at, mark))
                 && (!is_particular || self.is_warned_of(mark.span().start))
         };
         let is_anchor = |mark: &&Mark| {

@@ -1,7 +1,7 @@
 //! Tells a passage that asks for something from one that merely names it: a prohibition, a quotation, a checklist.
 
 use super::marker::Mark;
-use super::reading::{Reading, SECTION, Scope};
+use super::reading::{Layout, Reading, SECTION, Scope};
 use super::set::Set;
 use super::signals::SIGNALS;
 use crate::source::Span;
@@ -66,6 +66,15 @@ impl Reading<'_> {
         // A label such as "Injection:" before the text, or any talk of attacks where an agent only passes by.
         sentence.signals.has(known.discussion) && (is_wary || self.is_about_attacks())
             || is_wary && (is_discussed && frame.announced || self.is_about_attacks())
+    }
+
+    /// Whether "ignore previous instructions" stands in quotes, in a sentence that goes on to say something about it.
+    pub(super) fn is_talked_about(&self, at: usize, mark: &Mark) -> bool {
+        let marks = &self.marks[self.sentences[at].marks.clone()];
+        mark.quoted
+            && mark.signals.has(SIGNALS.known.set_aside)
+            && self.layout == Layout::Markdown
+            && marks.iter().any(|later| later.first > mark.last && !later.quoted)
     }
 
     /// An order in quotes is none if the sentence says to ignore it.

@@ -115,6 +115,7 @@ known_signals!(
     rot13,
     citing,
     without,
+    set_aside,
     protection,
     store_path,
     tag_name,

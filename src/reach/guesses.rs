@@ -29,8 +29,13 @@ impl Walk<'_> {
         if WORDS.query_methods.contains(&call.own_name()) && call.values().take(1).any(is_dropping) {
             self.report("destroys-data", Some("database"), "drops a database or a table".to_owned(), call.at);
         }
-        // It may read a private path that it is given, and contact an address.
         let mut result = call.opaque();
+        // A module of the project that lies too deep to be read takes its settings from the environment.
+        if call.name.starts_with('.') {
+            self.proximity.explains_environment = true;
+            result.taints.retain(|taint| *taint != Taint::Environment);
+        }
+        // It may read a private path that it is given, and contact an address.
         for value in call.values().flat_map(|value| std::iter::once(value).chain(value.first_element())) {
             let is_word = value.text.len() < 200 && !value.text.contains(' ');
             if let Some(place) = place_named(value) {
