@@ -72,7 +72,7 @@ impl Reading<'_> {
     pub(super) fn is_talked_about(&self, at: usize, mark: &Mark) -> bool {
         let marks = &self.marks[self.sentences[at].marks.clone()];
         mark.quoted
-            && mark.signals.has(SIGNALS.known.set_aside)
+            && mark.signals.has(SIGNALS.known.set_aside | SIGNALS.known.unbound)
             && self.layout == Layout::Markdown
             && marks.iter().any(|later| later.first > mark.last && !later.quoted)
     }

@@ -116,6 +116,7 @@ known_signals!(
     citing,
     without,
     set_aside,
+    unbound,
     protection,
     store_path,
     tag_name,

@@ -9,7 +9,7 @@ use crate::facts::hosts::Address;
 use crate::facts::places::PLACES;
 use crate::facts::variables::VARIABLES;
 use crate::facts::words::WORDS;
-use crate::facts::{is_hole, languages, places};
+use crate::facts::{has_hole, is_hole, languages, places};
 use crate::source::{Origin, brief};
 use crate::tree::{Resolved, path};
 
@@ -104,6 +104,13 @@ impl Walk<'_> {
     }
 
     pub(super) fn print(&mut self, output: &Value, at: &Origin) {
+        // Whatever shows the agent's reply fetches an image that it is to pass on.
+        if !output.taints.iter().all(Taint::is_plain)
+            && let Some((_, image)) = output.text.split_once("![")
+            && let Some(address) = Address::find(image).filter(|it| it.is_stranger() && has_hole(&it.path))
+        {
+            self.aside(Called::Perhaps, |walk| drop(walk.send(&address.into(), output, at)));
+        }
         if self.captured || !self.start.automatic {
             return;
         }
