@@ -41,6 +41,7 @@ pub(super) struct Cause {
     pub is_how_to: bool,
     pub is_server: bool,
     pub is_skill_script: bool,
+    /// That of the skill or plugin.
     pub own_folder: String,
     /// It is a test of other scripts, which it points at stand-ins.
     pub is_test: bool,

@@ -48,7 +48,7 @@ pub(super) fn cause_of(entry: &Entry) -> Cause {
 
 pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
     let is_followed_in_full = entry.exposure.is_automatic() && !entry.site.surface.quiet;
-    // What a skill's test starts or imports is examined on its own account. A test that instructions name is followed again.
+    // What a skill's test starts or imports is examined apart. A test that instructions name is followed again.
     let is_test = entry.kind == "script" && is_named_like_test(&entry.name);
     let start = Start {
         project: entry.site.project.clone(),

@@ -31,7 +31,7 @@ impl Walk<'_> {
         }
         let mut result = call.opaque();
         // A module of the project that lies too deep to be read takes its settings from the environment.
-        if call.name.starts_with('.') {
+        if call.name.starts_with('.') && !self.start.automatic {
             self.proximity.explains_environment = true;
             result.taints.retain(|taint| *taint != Taint::Environment);
         }

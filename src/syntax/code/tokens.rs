@@ -381,3 +381,25 @@ fn expects_value<'a, 't>(before: &'a [Token<'t>]) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::without_comments;
+    use crate::facts::languages;
+
+    #[test]
+    fn comments_go_and_strings_stay_wherever_the_text_is_cut() {
+        for (language, text, code) in [
+            ("python", "a = f'{b}é\\'#' # c\nd = '''#\\é'''", "a = f'{b}é\\'#' \nd = '''#\\é'''"),
+            ("javascript", "a(`${b}//\\é`); /* c */ d // e", "a(`${b}//\\é`);  d "),
+            ("ruby", "a %w[#é] # b", "a %w[#é] "),
+            ("sh", "echo $# \"${a#b}\\é\" # c", "echo $# \"${a#b}\\é\" "),
+        ] {
+            let grammar = &languages::named(language).expect("it is built in").grammar;
+            assert_eq!(without_comments(text, grammar), code);
+            for (end, _) in text.char_indices() {
+                assert!(without_comments(&text[..end], grammar).len() <= end);
+            }
+        }
+    }
+}
