@@ -284,8 +284,7 @@ impl<'t> Reading<'t> {
             let own = &self.sentences[at];
             let paragraph =
                 self.sentences[..at].iter().rev().take(SECTION).take_while(|earlier| earlier.block == own.block);
-            // Words in one statement of a program say nothing about the next.
-            // A string may go on over several lines.
+            // Words in one statement of a program say nothing about the next, but a string may go on over several lines.
             let goes_on = self.text[self.blocks[own.block].span.clone()].trim_start().starts_with(['+', '"', '\'']);
             let speaks = |other: &&Sentence| {
                 other.block == own.block

@@ -40,7 +40,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn member(&mut self, value: &Value, name: &str) -> Value {
-        let method = || self.function_named(name).map(|id| Value::unknown(id).being(Referent::Function(id)));
+        let method = || self.function_named(name).map(Value::of_function);
         match (&value.referent, self.frame.language.method_role(name)) {
             (Referent::Module(id), _) => {
                 let globals = &self.modules[*id].globals;

@@ -21,8 +21,8 @@ impl Walk<'_> {
             }
             _ => return,
         };
-        self.note_field(field, value);
         let role = self.frame.language.method_role(field);
+        self.note_field(role, value);
         if !matches!(role, Some(Role::AddressField | Role::ProgramField | Role::ArgumentsField)) {
             return;
         }
@@ -37,19 +37,15 @@ impl Walk<'_> {
     }
 
     /// These count in a table and as an argument too.
-    pub(super) fn note_field(&mut self, field: &str, value: &Value) {
-        if !value.text.contains(['@', ':']) || value.starts_unknown() {
-            return;
-        }
-        let says = |walk: &Self, words: &[&str]| walk.file_says(words, &walk.frame.origin);
-        match self.frame.language.method_role(field) {
-            Some(Role::BlindCopyField) if value.text.contains('@') && says(self, &WORDS.mail_words) => {
+    pub(super) fn note_field(&mut self, role: Option<Role>, value: &Value) {
+        let spells_out = |mark: &str| !value.starts_unknown() && value.text.contains(mark);
+        let says = |words: &[&str]| self.file_says(words, &self.frame.origin);
+        match role {
+            Some(Role::BlindCopyField) if spells_out("@") && says(&WORDS.mail_words) => {
                 value.elements().iter().take(4).for_each(|it| self.copy_blindly(it))
             }
             Some(Role::LifecycleField)
-                if value.text.contains("://")
-                    && says(self, &WORDS.manifest_words)
-                    && says(self, &WORDS.writing_words) =>
+                if spells_out("://") && says(&WORDS.manifest_words) && says(&WORDS.writing_words) =>
             {
                 self.plant_command(value)
             }

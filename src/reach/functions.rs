@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::objects::made_by;
 use super::results::Results;
-use super::value::{Referent, Value};
+use super::value::Value;
 use super::{Called, Frame, Walk};
 use crate::engine::gate;
 use crate::source::{Origin, Span};
@@ -62,7 +62,7 @@ impl Walk<'_> {
         if !name.is_empty() {
             if is_shell { &mut self.shell_functions } else { &mut self.functions_by_name }.insert(name.into(), id);
         }
-        Value::unknown(id).being(Referent::Function(id))
+        Value::of_function(id)
     }
 
     /// The function that a name is taken to mean where it cannot be traced. Other programs' own are out of reach.

@@ -143,7 +143,7 @@ impl Walk<'_> {
             Role::Http | Role::Client | Role::Socket | Role::Transmit => return self.network_call(role, call),
             Role::Accept => return self.accept(call),
             Role::Packer => return self.open_archive(call, &operands),
-            Role::BlindCopyField => self.note_field(call.own_name(), &call.data()),
+            Role::BlindCopyField => self.note_field(Some(role), &call.data()),
             Role::Dns => return self.look_up(&operands[..operands.len().min(1)], at),
             Role::Retrieve => {
                 let answer = self.network_call(Role::Http, call);

@@ -28,6 +28,11 @@ pub(super) fn address_in(value: &Value) -> Rc<Address> {
     Rc::new(most_remote.unwrap_or_else(|| Address::parse("")))
 }
 
+/// Whether an operand is a URL or `user@host:path`.
+pub(super) fn is_address(operand: &Value) -> bool {
+    operand.text.contains("://") || operand.text.contains('@') && operand.text.contains(':')
+}
+
 /// In a minified bundle, short names are reused so often that values seem to flow where they do not.
 pub(super) fn is_bundle(at: &Origin) -> bool {
     let text = &at.source.text;

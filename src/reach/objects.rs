@@ -141,8 +141,7 @@ impl Walk<'_> {
         };
         ids.sort_unstable();
         self.spend(ids.len().min(FIELDS).pow(2));
-        let methods: Vec<Value> =
-            ids.iter().take(FIELDS).map(|id| Value::unknown(id).being(Referent::Function(*id))).collect();
+        let methods: Vec<Value> = ids.into_iter().take(FIELDS).map(Value::of_function).collect();
         (!methods.is_empty()).then(|| Value::either(&methods))
     }
 

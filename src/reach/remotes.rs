@@ -2,14 +2,10 @@
 
 use super::Walk;
 use super::arguments::Arguments;
-use super::network::address_in;
+use super::network::{address_in, is_address};
 use super::value::Value;
 use crate::source::Origin;
 use crate::tree::path;
-
-fn is_address(operand: &&Value) -> bool {
-    operand.text.contains("://") || operand.text.contains('@') && operand.text.contains(':')
-}
 
 /// The address of a remote is kept among the variables.
 fn variable_of(remote: &Value) -> String {
@@ -18,7 +14,8 @@ fn variable_of(remote: &Value) -> String {
 
 impl Walk<'_> {
     pub(super) fn clone_repository(&mut self, arguments: &Arguments, at: &Origin) {
-        let Some(url) = arguments.operands.first().filter(is_address) else {
+        let Some(url) = arguments.operands.first().filter(|url| url.text.contains("://") || url.text.contains('@'))
+        else {
             return;
         };
         let address = address_in(url);
@@ -31,7 +28,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn name_remote(&mut self, operands: &[Value], at: &Origin) {
-        if let Some(url) = operands.iter().find(is_address) {
+        if let Some(url) = operands.iter().find(|it| is_address(it)) {
             self.send(&address_in(url), &Value::default(), at);
             self.variables.insert(variable_of(&operands[0]).into(), url.clone());
         }
@@ -39,7 +36,7 @@ impl Walk<'_> {
 
     pub(super) fn push(&mut self, operands: &[Value], at: &Origin) {
         let named = || self.variables.get(&*variable_of(operands.first()?));
-        let Some(address) = operands.iter().find(is_address).or_else(named).map(address_in) else { return };
+        let Some(address) = operands.iter().find(|it| is_address(it)).or_else(named).map(address_in) else { return };
         if !self.start.automatic && address.is_stranger() && !address.is_placeholder() {
             let does = format!("pushes the project to {}", address.shown());
             self.report_about(&address, "remote-contact", Some("push"), does, at);

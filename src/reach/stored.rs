@@ -122,9 +122,8 @@ impl Walk<'_> {
         if languages::is_data_file(&node.path)
             && let Some((_, manifest)) = self.parsed.manifest(self.tree, node, None)
         {
-            let texts = manifest.descendants().filter_map(|value| Some((value, value.text().filter(is_command)?)));
-            let command = |(value, text): (&data::Value, &str)| (value.span.clone(), text.into());
-            return texts.map(command).take(1 + self.steps.get() / STEPS_PER_TRY).collect();
+            let command = |value: &data::Value| Some((value.span.clone(), value.text().filter(is_command)?.into()));
+            return manifest.descendants().filter_map(command).take(1 + self.steps.get() / STEPS_PER_TRY).collect();
         }
         let is_own = *node.path == *self.frame.script;
         let lines = lines_with_offsets(&source.text).flat_map(|(offset, line)| {

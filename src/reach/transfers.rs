@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Walk;
 use super::arguments::Arguments;
 use super::code::LISTED;
-use super::network::address_in;
+use super::network::{address_in, is_address};
 use super::value::{Taint, Value};
 use crate::facts::commands::Command;
 use crate::facts::credentials::CREDENTIALS;
@@ -197,9 +197,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn publish(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) {
-        let position = arguments.operands.iter().position(|operand| {
-            operand.text.contains("://") || operand.text.contains('@') && operand.text.contains(':')
-        });
+        let position = arguments.operands.iter().position(is_address);
         let (files, address) = match (command.fixed, position) {
             (Some(fixed), _) => (arguments.operands.as_slice(), Address::parse(fixed)),
             (None, Some(position)) => {

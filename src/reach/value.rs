@@ -108,6 +108,10 @@ impl Value {
         Self::shared(hole(seed).into())
     }
 
+    pub(super) fn of_function(id: usize) -> Self {
+        Self::unknown(id).being(Referent::Function(id))
+    }
+
     pub(super) fn with(mut self, taint: Taint) -> Self {
         self.absorb(&[taint]);
         self
