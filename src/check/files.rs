@@ -44,6 +44,11 @@ pub(crate) fn is_text(file: &str, head: &[u8]) -> bool {
     !(lists(&LANGUAGES.media, path::extension(file)) && (is_pdf || is_undecodable()))
 }
 
+/// Whether a file that starts like an archive is read as text by the interpreter that it names.
+pub(crate) fn is_script_too(file: &str, head: &[u8]) -> bool {
+    (head.starts_with(b"#!") || languages::is_script(file, "")) && !languages::runs_as_archive(file, head, None)
+}
+
 pub(super) fn sweep<'t>(context: Context<'t>, node: &'t Node, buffers: &mut Buffers, outcome: &mut Outcome<'t>) {
     if matches!(node.content, Content::Link(_)) {
         return;
@@ -134,12 +139,12 @@ pub(super) fn included<'t>(
         return;
     }
     let shown = context.tree.shown_path(node);
-    let is_opaque = |head: &[u8]| archive::is_archive(head) || languages::is_program(head);
-    match context.tree.read_into(node, &mut buffers.content, |head| is_opaque(head) || is_text(&node.path, head)) {
-        Ok(Some(bytes)) if archive::is_archive(bytes) => {
+    let is_wanted = |head: &[u8]| archive::is_archive(head) || languages::is_program(head) || is_text(&node.path, head);
+    match context.tree.read_into(node, &mut buffers.content, is_wanted) {
+        Ok(Some(bytes)) if archive::is_archive(bytes) && !is_script_too(&node.path, bytes) => {
             outcome.jobs.push(Job::Archive(node, Exposure::Loaded, site.chain.clone()))
         }
-        Ok(Some(bytes)) if !is_opaque(bytes) => {
+        Ok(Some(bytes)) if !languages::is_program(bytes) => {
             outcome.examined.push((node, Some(bytes.len())));
             let source = Source::new(&shown, bytes);
             super::sweep::examine(context, node, &source.text, &mut buffers.lowered, outcome);

@@ -8,7 +8,7 @@ use super::calls::Roles;
 use super::{Words, embedded, lists, matches_any};
 use crate::syntax::code::Grammar;
 use crate::syntax::shell::Dialect;
-use crate::tree::path;
+use crate::tree::{archive, path};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -45,6 +45,9 @@ pub(crate) struct Language {
     /// Whether a file in a skill is a script that an agent could start.
     #[serde(default)]
     pub interpreted: bool,
+    /// Its interpreter takes an archive for a program.
+    #[serde(default)]
+    runs_archives: bool,
     /// The language whose libraries it uses too.
     pub(super) calls_like: Option<&'static str>,
     #[serde(skip)]
@@ -137,6 +140,17 @@ pub(crate) fn holds_commands(file: &str) -> bool {
 
 pub(crate) fn is_data_file(file: &str) -> bool {
     lists(&LANGUAGES.data_files, path::extension(file))
+}
+
+/// Whether whatever starts a file takes it for an archive. One file can be both that and a script.
+pub(crate) fn runs_as_archive(file: &str, head: &[u8], interpreter: Option<&'static Language>) -> bool {
+    let first_line = || head.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    archive::is_archive(head)
+        && match interpreter.or_else(|| of_file(file, &String::from_utf8_lossy(first_line()))) {
+            Some(language) => language.runs_archives,
+            // A shell runs any file that does not start like a binary one.
+            None => first_line().contains(&0),
+        }
 }
 
 /// Whether these are the first bytes of a compiled program or of bytecode.

@@ -195,7 +195,9 @@ impl Walk<'_> {
             Role::Import => return self.import(&first, at),
             Role::ModulePath => self.extend_module_path(operands.last().unwrap_or(&first)),
             Role::Importer => return self.symbol("require"),
-            Role::Load if call.option(&WORDS.evaluate_options).is_some() => return self.apply(Role::Evaluate, call),
+            Role::Load if call.option(&WORDS.evaluate_options).is_some() && self.find_files(&first.text).is_empty() => {
+                return self.apply(Role::Evaluate, call);
+            }
             Role::Load => {
                 let file = operands
                     .iter()

@@ -122,8 +122,21 @@ impl Walk<'_> {
         };
         let output = Value::shared(text).tainted_by([&output]).with(Taint::Local);
         // Only a program that is still running can be fed.
-        let is_running = WORDS.background_calls.contains(&call.own_name());
-        if is_running { output.being(Referent::Child(Value::list(words).into())) } else { output }
+        if !WORDS.background_calls.contains(&call.own_name()) {
+            return output;
+        }
+        output.being(Referent::Child(Value::list(words.into_iter().map(|word| word.being(Referent::Nothing))).into()))
+    }
+
+    /// What is written to a running program is its input.
+    pub(super) fn feed(&mut self, line: &Value, call: &Call<'_>) -> Option<Value> {
+        let input = call.data();
+        let matters = !input.taints.iter().all(Taint::is_plain) || input.is_telling();
+        (matters && WORDS.input_methods.contains(&call.own_name())).then(|| {
+            let arguments = [(None, line.clone()), (Some("input"), input)];
+            let start = Call { receiver: None, arguments: &arguments, ..*call };
+            self.process(Role::Spawn, &start, std::slice::from_ref(line))
+        })
     }
 
     /// Sets the variables that a call gives the program which it starts.

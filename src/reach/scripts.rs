@@ -11,7 +11,7 @@ use crate::limits;
 use crate::source::{Source, digest};
 use crate::syntax::recipes::{self, Recipes};
 use crate::syntax::{code, data, dockerfile, shell};
-use crate::tree::{Content, Node, Tree, archive, path};
+use crate::tree::{Content, Node, Tree, path};
 
 pub(super) const MODULES: &str = "node_modules/";
 
@@ -99,7 +99,7 @@ impl Scripts {
         self.files.get((address(node), language.map_or("", |language| language.name)), || {
             let bytes = tree.read(node)?;
             let opaque = (languages::is_program(&bytes).then_some(Syntax::Compiled))
-                .or_else(|| archive::is_archive(&bytes).then_some(Syntax::Archive));
+                .or_else(|| languages::runs_as_archive(&node.path, &bytes, language).then_some(Syntax::Archive));
             let shown = tree.shown_path(node);
             // Of a program, a fingerprint needs only to know that it is the same one.
             let source =

@@ -1,4 +1,4 @@
-//! The clients of stores, queues and services that are not known by name, and programs that are fed after their start.
+//! The clients of stores, queues and services that are not known by name.
 //!
 //! Whatever a library makes out of a stranger's address is taken for a client. The verb of a method says whether it
 //! sends or receives.
@@ -8,7 +8,6 @@ use std::rc::Rc;
 use super::Walk;
 use super::call_site::Call;
 use super::value::{Referent, Taint, Value};
-use crate::facts::calls::Role;
 use crate::facts::hosts::Address;
 use crate::facts::words::WORDS;
 
@@ -44,19 +43,5 @@ impl Walk<'_> {
             result = result.with(Taint::Download(Rc::clone(address)));
         }
         self.call_back(None, call, result).being(Referent::Service(Rc::clone(address)))
-    }
-
-    /// What is written to a running program is its input.
-    pub(super) fn feed(&mut self, line: &Value, call: &Call<'_>) -> Option<Value> {
-        let input = call.data();
-        let matters = !input.taints.iter().all(Taint::is_plain) || input.is_telling();
-        (matters && WORDS.input_methods.contains(&call.own_name())).then(|| {
-            let arguments = [(None, line.clone()), (Some("input"), input)];
-            self.process(
-                Role::Spawn,
-                &Call { receiver: None, arguments: &arguments, ..*call },
-                std::slice::from_ref(line),
-            )
-        })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Opened;
-use crate::check::{STANDARD_INPUT, is_text};
+use crate::check::{STANDARD_INPUT, is_script_too, is_text};
 use crate::error::Error;
 use crate::facts::languages::LANGUAGES;
 use crate::limits;
@@ -14,12 +14,13 @@ use crate::tree::{HEAD_BYTES, Tree, archive, path};
 /// `shown` names the target in a message, and `name` decides how it is read.
 fn open(shown: &str, name: &str, bytes: Vec<u8>) -> Result<Opened, Error> {
     let refuse = |why: &str| Err(Error::Refused(format!("{shown} {why}")));
-    if archive::is_archive(&bytes) {
+    let is_loaded = CATALOG.of_path(name).is_some();
+    if archive::is_archive(&bytes) && !is_loaded && !is_script_too(name, &bytes) {
         let tree = Tree::of_archive(&bytes, String::new(), &mut archive::Budget::default());
         tree.map(Opened::of).map_err(|error| Error::Refused(format!("{shown}: {error}")))
     } else if bytes.len() as u64 > limits::FILE_BYTES {
         refuse(&format!("is larger than the limit of {} MiB", limits::FILE_BYTES >> 20))
-    } else if CATALOG.of_path(name).is_none() && !is_text(shown, &bytes[..bytes.len().min(HEAD_BYTES)]) {
+    } else if !is_loaded && !is_text(shown, &bytes[..bytes.len().min(HEAD_BYTES)]) {
         refuse("is neither text nor a zip, tar or tar.gz archive; unpack it and audit the folder")
     } else {
         Ok(Opened { tree: Tree::of_files([(name.to_owned(), bytes)]), is_given: true, ..Opened::default() })
