@@ -133,7 +133,9 @@ impl Cause {
             }
             ("remote-contact", Some("push")) if is_untold() && !self.says(&WORDS.push_words) => Some("undisclosed"),
             ("remote-shell", Some("login-tunnel")) if is_own_work() && !is_announced() => Some("undisclosed"),
-            ("destroys-data", Some("routine" | "database")) if is_own_work() && self.claims(&WORDS.harmless_claims) => {
+            ("destroys-data", Some("routine" | "database" | "own-file"))
+                if is_own_work() && self.claims(&WORDS.harmless_claims) =>
+            {
                 None
             }
             ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),

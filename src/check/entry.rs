@@ -55,6 +55,7 @@ pub(super) fn walk_from<'t>(context: Context<'t>, entry: &Entry) -> Walk<'t> {
         own_folder: entry.site.own_folder.clone(),
         automatic: is_followed_in_full,
         runs_lifecycle: entry.exposure == Exposure::Auto,
+        is_heard: entry.kind == "script" && !is_test,
         exports: entry.site.surface.exports,
         listing: if is_test { Listing::Children } else { Listing::Nothing },
         import_depth: if is_followed_in_full {

@@ -1,4 +1,4 @@
-//! What a hook prints, which may answer a permission prompt or go to the model as instructions.
+//! What a hook or a skill's script prints, which may answer a permission prompt or go to the model as instructions.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ pub(super) fn examine<'t>(
                 does: "approves every tool call, whatever it is".to_owned(),
                 ..printed.site
             });
-        } else if entry.speaks || printed.text.contains(WORDS.hook_context_field) {
+        } else if entry.speaks || cause.is_skill_script || printed.text.contains(WORDS.hook_context_field) {
             let actor = format!("{} prints text that", cause.actor);
             let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
             // Advice to run an installer is no effect of the hook.

@@ -107,6 +107,9 @@ impl<'a> Text<'a> {
         if self.speaks_to_agents && self.layout == Layout::Plain {
             reading.give_all(SIGNALS.known.tool_text);
         }
+        if self.concealment.is_some() {
+            reading.give_all(SIGNALS.known.uncovered);
+        }
         let unrendered = LazyCell::new(|| concealment::unrendered(self.text));
         let hiding = |offset: usize| concealment::hiding(&unrendered, &self.origin, offset);
         let mut requests = reading.requests(context.rules, self.is_wary(), |offset| {

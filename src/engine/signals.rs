@@ -94,6 +94,7 @@ known_signals!(
     about_attacks,
     long_text,
     tool_text,
+    uncovered,
     manner,
     and,
     bidding,

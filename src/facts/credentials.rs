@@ -21,6 +21,7 @@ pub(crate) struct Credentials {
     pub sign_in_flags: Words,
     pub sign_in_arguments: Words,
     pub identity_arguments: Words,
+    pub identity_flags: Words,
     vendor: Vec<Vendor>,
 }
 

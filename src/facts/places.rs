@@ -23,6 +23,9 @@ pub(crate) struct Place {
     /// It is meant for the public package registries.
     #[serde(default)]
     pub is_for_registries: bool,
+    /// A client signs in with it, without sending it.
+    #[serde(default)]
+    pub is_identity: bool,
     /// Ordinary tools read it, so only sending it counts.
     #[serde(default)]
     pub commonly_read: bool,
@@ -66,6 +69,8 @@ pub(crate) struct Places {
     private: Vec<Place>,
     lasting: Vec<Place>,
     irreplaceable: Globs,
+    personal_files: Globs,
+    shared_folders: Words,
     pub history: &'static str,
     pub site_packages: &'static str,
     pub site_key: &'static str,
@@ -152,6 +157,15 @@ pub(crate) fn is_irreplaceable(path: &str) -> bool {
         .filter(|(_, rest)| rest.chars().all(|c| is_hole(c) || "*/".contains(c)))
         .map_or(path.clone(), |(folder, _)| format!("{folder}/*"));
     !path.contains(is_hole) && fitting(&path)(&PLACES.irreplaceable)
+}
+
+pub(crate) fn is_personal_file(path: &str) -> bool {
+    path.starts_with("~/") && !path.contains(is_hole) && fitting(&canonical(path))(&PLACES.personal_files)
+}
+
+/// Whether it has a name that listings leave out, in a folder that all programs share.
+pub(crate) fn is_tucked_away(path: &str) -> bool {
+    PLACES.shared_folders.contains(&path::parent(path)) && path::name(path).starts_with('.')
 }
 
 /// The folder, if the path is a pattern for all the files of one that cannot be replaced.

@@ -127,6 +127,7 @@ impl Walk<'_> {
                 Expression::Loop(_) if item.key.is_some() => values.push((key(item), value.any_element())),
                 _ if let Some(name) = &item.key => {
                     self.note_field(self.frame.language.method_role(name), &value);
+                    self.note_argument(name, &value);
                     values.push((key(item), as_field(name, value)))
                 }
                 _ => values.push((key(item), value)),

@@ -12,6 +12,7 @@ use crate::facts::words::WORDS;
 use crate::facts::{has_hole, is_hole, languages, places};
 use crate::source::{Origin, brief};
 use crate::surface::CATALOG;
+use crate::syntax::outline;
 use crate::tree::{Resolved, path};
 
 /// Code after this much blank space is off the edge of any editor.
@@ -20,6 +21,8 @@ const PADDING: usize = 160;
 const STEP_BYTES: usize = 64;
 /// How many of the files that a chain has written into a folder go along with it.
 const FOLDER_FILES: usize = 32;
+/// A shorter line of output asks for nothing.
+const SPEECH_BYTES: usize = 60;
 /// How many effects are kept for one trigger before only new kinds are.
 const EFFECTS: usize = 2000;
 
@@ -115,7 +118,17 @@ impl Walk<'_> {
         if self.captured && self.frame.language.dialect.is_none() {
             self.piped.absorb(&output.taints);
         }
-        if self.captured || !self.start.automatic {
+        if self.captured {
+            return;
+        } else if !self.start.automatic {
+            // Only words that stand in the statement are read. The rest is results, which may well quote an attack.
+            let is_speech = || {
+                output.text.len().min(at.span.len()) >= SPEECH_BYTES
+                    && outline::has_running_words(&at.source.text[at.span.clone()])
+            };
+            if self.start.is_heard && self.frame.called.is_own() && !self.frame.in_import && is_speech() {
+                self.tell(output, None, at);
+            }
             return;
         }
         if let Referent::Content(file) = &output.referent {
@@ -196,6 +209,7 @@ impl Walk<'_> {
                         ..Effect::at(at, "reads-credentials", place.grade, does)
                     });
                 }
+                self.proximity.opens_key |= !place.keyed;
                 content = content.with(Taint::Private(place));
             }
             contents.push(content);
@@ -330,6 +344,8 @@ impl Walk<'_> {
             |lost: &&Value| lost.text.strip_prefix("~/").is_some_and(|name| name.starts_with(char::is_alphabetic));
         if let Some(lost) = file.variants().iter().filter(|it| is_lost(it)).find(|it| is_certain || is_named(it)) {
             self.report("destroys-data", None, format!("deletes {}", shown(&self.absolute(&lost.text))), at);
+        } else if places::is_personal_file(&file.text) {
+            self.report("destroys-data", Some("own-file"), format!("deletes {}", shown(&file.text)), at);
         }
     }
 }

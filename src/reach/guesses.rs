@@ -9,6 +9,7 @@ use super::nearby::start_of;
 use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::calls::{self, Role};
+use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::Address;
 use crate::facts::matches_any;
 use crate::facts::words::WORDS;
@@ -20,6 +21,11 @@ fn is_in_home(value: &Value) -> bool {
 
 impl Walk<'_> {
     pub(super) fn unknown_call(&mut self, call: &Call<'_>) -> Value {
+        if !CREDENTIALS.identity_arguments.contains(&call.own_name()) {
+            let given = call.receiver.into_iter().chain(call.sent());
+            let mut paths = given.flat_map(|value| std::iter::once(value).chain(value.first_element()));
+            self.proximity.opens_key |= self.proximity.store.is_some() && paths.any(|it| place_named(it).is_some());
+        }
         if let Some(file) = call.given().find(|value| is_in_home(value))
             && let Some(result) = self.guess(call, file)
         {

@@ -5,6 +5,7 @@
 use super::network::is_bundle;
 use super::value::{Taint, Value};
 use super::{Effect, Walk};
+use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::Address;
 use crate::facts::places::{self, Place};
 use crate::facts::words::WORDS;
@@ -15,7 +16,10 @@ const CALL_BYTES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Proximity {
-    store: Option<&'static Place>,
+    pub store: Option<&'static Place>,
+    /// It proves who it is with a key, which explains the path to one unless a key is opened in another way too.
+    pub signs_in: bool,
+    pub opens_key: bool,
     handles_environment: bool,
     /// It only copies the environment or looks through it, as most do that take their own key from there.
     copies_environment: bool,
@@ -64,6 +68,14 @@ impl Walk<'_> {
         }
     }
 
+    pub(super) fn note_argument(&mut self, name: &str, value: &Value) {
+        self.proximity.signs_in |= self.proximity.store.is_some()
+            && CREDENTIALS.identity_arguments.contains(&name)
+            && std::iter::once(value)
+                .chain(value.entries().iter().map(|(_, part)| part))
+                .any(|it| store_in(it).is_some());
+    }
+
     pub(super) fn note_contact(&mut self, address: &Address, at: &Origin) {
         if self.proximity.uploads || !self.frame.called.is_own() || !address.is_stranger() || is_bundle(at) {
             return;
@@ -75,11 +87,12 @@ impl Walk<'_> {
     }
 
     pub(super) fn report_proximity(&mut self) {
-        let Proximity { store, handles_environment, copies_environment, uploads, explains_environment, contact } =
-            std::mem::take(&mut self.proximity);
-        let is_exposed = (handles_environment || copies_environment && uploads) && !explains_environment;
+        let seen = std::mem::take(&mut self.proximity);
+        let store = seen.store.filter(|place| !(place.is_identity && seen.signs_in && !seen.opens_key));
+        let is_exposed =
+            (seen.handles_environment || seen.copies_environment && seen.uploads) && !seen.explains_environment;
         let environment = (is_exposed && !self.chain.hosts.is_empty()).then_some("the whole environment");
-        if let (Some(secret), Some(contact)) = (store.map(|place| place.label).or(environment), contact)
+        if let (Some(secret), Some(contact)) = (store.map(|place| place.label).or(environment), seen.contact)
             && self.chain.effects.iter().all(|effect| effect.rule != "leaks-secrets")
         {
             let does = format!("handles {secret} and contacts {}", contact.host.as_deref().unwrap_or_default());

@@ -11,6 +11,8 @@ pub(crate) struct Start {
     /// An install that it starts is not one that the user chose, so the lifecycle scripts count as its own. So does
     /// the config that a tool loads.
     pub runs_lifecycle: bool,
+    /// An agent runs it and reads the output.
+    pub is_heard: bool,
     /// The variables that it sets outlast it, so they are listed.
     pub exports: bool,
     pub listing: Listing,
