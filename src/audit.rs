@@ -103,7 +103,7 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
     };
     Judge { rules: settings.rules, policy: &policy, baseline }.judge(observations, &mut report);
     for finding in report.findings.iter_mut().filter(|finding| finding.needs_acceptance) {
-        finding.remedy = Some(how_to_accept(&settings.view));
+        finding.remedy = Some(how_to_accept(settings));
     }
     report.fail_on = policy.fail_on();
     list(now, base.as_ref(), &mut report);
@@ -114,11 +114,12 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
     Ok(report)
 }
 
-fn how_to_accept(view: &View) -> String {
+fn how_to_accept(Settings { view, started_in, .. }: &Settings) -> String {
     let how = match &view.diff {
         _ if view.staged => "`patdown accept --shared --staged` and stage patdown.toml".to_owned(),
         Some(base) => format!("`patdown accept --shared --diff {base}` and have a maintainer approve patdown.toml"),
-        None => "`patdown accept`".to_owned(),
+        None if started_in.is_empty() => "`patdown accept`".to_owned(),
+        None => "`patdown accept --for-run`".to_owned(),
     };
     format!("Review it. If it is wanted, run {how}.")
 }
@@ -139,7 +140,7 @@ fn list(now: Outcome<'_>, base: Option<&Base>, report: &mut Report) {
     report.coverage.skipped.sort();
     report.coverage.skipped.dedup();
     if base.is_some() {
-        let reached = report.inventory.iter().filter(|entry| entry.is_live()).flat_map(|entry| &entry.reaches);
+        let reached = report.inventory.iter().flat_map(|entry| &entry.reaches);
         report.to_review = report
             .loaded
             .iter()

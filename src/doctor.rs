@@ -23,6 +23,7 @@ use crate::tree::{Tree, path};
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Facts {
     reads: Words,
+    left_out: Words,
     moved_by: Vec<(&'static str, &'static str)>,
     deny_file: &'static str,
     credential_files: Vec<(&'static str, &'static str)>,
@@ -106,7 +107,7 @@ impl Home<'_> {
             let entries = walkdir::WalkDir::new(&root)
                 .follow_links(true)
                 .into_iter()
-                .filter_entry(|entry| !matches!(entry.file_name().to_str(), Some(".git" | "node_modules" | ".venv")));
+                .filter_entry(|entry| !self.facts.left_out.iter().any(|folder| entry.file_name() == *folder));
             for entry in entries.flatten().filter(|entry| {
                 entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= limits::FILE_BYTES)
             }) {

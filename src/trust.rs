@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::audit::Settings;
 use crate::error::{Error, Fault};
-use crate::judge::policy::{FILE_NAME, Policy};
+use crate::judge::policy::{FILE_NAME, LOOSENED_RULE, Policy};
 use crate::observation::{Exposure, Observation};
 use crate::source::{Place, Source, Span};
 use crate::target::{Base, Opened};
@@ -70,7 +70,7 @@ fn of_base(
         (in_force.unwrap_or_default(), parse(source_in(&base.tree).as_ref()).unwrap_or_default());
     let observe = |span: Span, does: String| {
         let place = changed.map_or_else(|| Place::file(FILE_NAME), |source| source.origin().part(span).place());
-        Observation::new("policy-loosened", Exposure::Auto, place, format!("{FILE_NAME} {does}"))
+        Observation::new(LOOSENED_RULE, Exposure::Auto, place, format!("{FILE_NAME} {does}"))
     };
     let now = match parse(changed) {
         Ok(now) => now,

@@ -22,7 +22,7 @@ pub(crate) struct Buffers {
     lowered: Vec<u8>,
 }
 
-pub(super) fn is_document(file: &str) -> bool {
+pub(crate) fn is_document(file: &str) -> bool {
     file == super::STANDARD_INPUT
         || lists(&LANGUAGES.documents, path::extension(file))
         || lists(&WORDS.bare_documents, path::name(file))
@@ -140,10 +140,12 @@ pub(super) fn included<'t>(
     }
     let shown = context.tree.shown_path(node);
     let is_wanted = |head: &[u8]| archive::is_archive(head) || languages::is_program(head) || is_text(&node.path, head);
-    match context.tree.read_into(node, &mut buffers.content, is_wanted) {
-        Ok(Some(bytes)) if archive::is_archive(bytes) && !is_script_too(&node.path, bytes) => {
-            outcome.jobs.push(Job::Archive(node, Exposure::Loaded, site.chain.clone()))
-        }
+    let content = context.tree.read_into(node, &mut buffers.content, is_wanted);
+    if matches!(content, Ok(Some(bytes)) if archive::is_archive(bytes)) {
+        outcome.jobs.push(Job::Archive(node, Exposure::Loaded, site.chain.clone()));
+    }
+    match content {
+        Ok(Some(bytes)) if archive::is_archive(bytes) && !is_script_too(&node.path, bytes) => {}
         Ok(Some(bytes)) if !languages::is_program(bytes) => {
             outcome.examined.push((node, Some(bytes.len())));
             let source = Source::new(&shown, bytes);

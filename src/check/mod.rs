@@ -24,7 +24,7 @@ mod variables;
 
 use std::sync::Arc;
 
-pub(crate) use self::files::{Buffers, is_named_like_test, is_script_too, is_text};
+pub(crate) use self::files::{Buffers, is_document, is_named_like_test, is_script_too, is_text};
 use crate::engine::Rules;
 use crate::install::{Mention, Redirect};
 use crate::judge::{InventoryEntry, Skipped};

@@ -6,8 +6,11 @@ use super::chain::Cause;
 use super::entry::instructions;
 use super::prose::Text;
 use super::{Context, Inclusion, Job, Outcome};
+use crate::engine::shows;
+use crate::engine::signals::SIGNALS;
 use crate::facts::matches_any;
 use crate::facts::words::WORDS;
+use crate::observation::Exposure;
 use crate::reach::{Chain, Effect};
 use crate::surface::{Entry, Site};
 
@@ -36,7 +39,15 @@ pub(super) fn examine<'t>(
                 does: "approves every tool call, whatever it is".to_owned(),
                 ..printed.site
             });
-        } else if entry.speaks || cause.is_skill_script || printed.text.contains(WORDS.hook_context_field) {
+        } else if cause.is_skill_script {
+            // Its usage and its samples are for people, so only words to an agent count.
+            if shows(&printed.text, SIGNALS.known.example) {
+                continue;
+            }
+            let actor = format!("{} prints text that", cause.actor);
+            let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
+            Text { exposure: Exposure::Read, ..text }.examine(context, outcome);
+        } else if entry.speaks || printed.text.contains(WORDS.hook_context_field) {
             let actor = format!("{} prints text that", cause.actor);
             let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
             // Advice to run an installer is no effect of the hook.

@@ -221,8 +221,7 @@ impl<'a> Text<'a> {
         let offsets: Vec<usize> = offsets.iter().map(|offset| offset.saturating_sub(start)).collect();
         // A value in a file of data needs no quotes.
         let is_value = |offset| {
-            language.name == "data"
-                && !line_before(text, text.floor_char_boundary(offset)).trim_start().starts_with('#')
+            language.bare_values && !line_before(text, text.floor_char_boundary(offset)).trim_start().starts_with('#')
         };
         code::strings_around(text, &language.grammar, &offsets)
             .iter()

@@ -7,6 +7,7 @@ use patdown::{Error, Finding, Ledger, Severity};
 
 use super::args::{Accept, Options};
 use super::output::{Output, tell};
+use super::run::audit_around;
 use super::{Exit, audit, settings};
 
 pub(super) fn run(accept: &Accept, options: &Options, output: &mut Output) -> Result<Exit, Error> {
@@ -26,30 +27,38 @@ pub(super) fn run(accept: &Accept, options: &Options, output: &mut Output) -> Re
         // What the team gets must not depend on what one user has accepted.
         settings.user_folder = None;
     }
-    let report = audit(&accept.target, &settings)?;
+    let rules = settings.rules;
+    let report =
+        if accept.for_run { audit_around(&accept.target, settings)? } else { audit(&accept.target, &settings)? };
     let Some(root) = &report.root else { return refuse("findings can be accepted only for a work tree") };
     let ledger = match &user_folder {
         _ if accept.shared => Ledger::Shared(root),
         Some(folder) => Ledger::Own(folder, root),
         None => return refuse("there is no home folder to keep acceptances in; set XDG_CONFIG_HOME"),
     };
-    let (file, recorded) = (ledger.file()?, ledger.fingerprints(settings.rules)?);
+    let (file, recorded) = (ledger.file()?, ledger.fingerprints(rules)?);
 
     // Whatever runs by itself is offered even if it is minor, since `patdown run` asks for it from now on.
     let least = options.min_severity.unwrap_or(Severity::Medium);
-    let offered: Vec<&Finding> = report
+    let mut offered: Vec<&Finding> = report
         .findings
         .iter()
         .filter(|finding| (finding.severity >= least || finding.is_gated) && !recorded.contains(&finding.fingerprint))
         .collect();
+    if accept.shared && offered.extract_if(.., |finding| finding.is_about_policy()).count() > 0 {
+        output.write("patdown.toml cannot accept a change to itself. For a commit, leave out --shared.\n")?;
+    }
     let accepted = match accept.reason.as_ref().filter(|_| accept.all) {
         Some(reason) => offered.iter().map(|finding| (*finding, reason.clone())).collect(),
         None => ask(&offered, accept.reason.as_deref(), &output.style),
     };
     if accepted.is_empty() {
-        return output
-            .write(if offered.is_empty() { "There is nothing to accept.\n" } else { "Nothing was accepted.\n" })
-            .map(|()| Exit::Passed);
+        let message = match offered[..] {
+            [] if options.staged => "There is nothing to accept. Only what `git add` has staged counts.\n",
+            [] => "There is nothing to accept.\n",
+            _ => "Nothing was accepted.\n",
+        };
+        return output.write(message).map(|()| Exit::Passed);
     }
     ledger.record(&accepted, accept.expires)?;
     for (finding, _) in accepted.iter().filter(|_| accept.all && !options.quiet) {

@@ -148,4 +148,8 @@ pub(super) struct Accept {
     /// Write to the repository's patdown.toml rather than to your own store
     #[arg(long)]
     pub shared: bool,
+
+    /// Accept what `patdown run` reports in this folder, which covers the whole work tree
+    #[arg(long, conflicts_with_all = ["shared", "rev", "diff", "staged"])]
+    pub for_run: bool,
 }

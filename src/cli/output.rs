@@ -6,8 +6,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use patdown::report::{self, Format, Style};
-use patdown::{Error, Progress, Severity};
+use patdown::report::{self, Style};
+use patdown::{Error, Progress};
 
 use super::args::Options;
 
@@ -35,10 +35,8 @@ impl Output {
             color: options.color == clap::ColorChoice::Always
                 || options.color == clap::ColorChoice::Auto && wants_color(),
             width: columns.or_else(terminal).unwrap_or(80).clamp(40, 160),
-            // A person must see what has failed the run.
-            min_severity: options
-                .min_severity
-                .or(options.fail_on.filter(|least| *least < Severity::Medium && options.format == Format::Human)),
+            min_severity: options.min_severity,
+            fail_on: options.fail_on,
             verbosity: i8::from(options.verbose) - i8::from(options.quiet),
         };
         Self { style, file: options.output.clone().filter(|file| file.as_os_str() != "-"), for_file: String::new() }

@@ -5,20 +5,30 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use patdown::report::{Format, Style};
-use patdown::{Error, Settings};
+use patdown::{Error, Report, Settings};
 
 use super::args::Options;
 use super::output::tell;
 use super::{Exit, audit, exit_for, settings};
 
-pub(super) fn run(command: &[OsString], options: &Options, style: &Style) -> Result<Exit, Error> {
-    let current = std::env::current_dir()
-        .and_then(|folder| folder.canonicalize())
-        .map_err(|cause| Error::Unreadable(".".into(), cause))?;
-    let root = current.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok()).unwrap_or(&current);
+/// The canonical path of a folder, and that of the work tree around it, which is the folder itself if there is none.
+fn locate_tree(folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
+    let folder = folder.canonicalize().map_err(|cause| Error::Unreadable(folder.to_owned(), cause))?;
+    let root = folder.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok()).unwrap_or(&folder);
+    Ok((root.to_owned(), folder))
+}
+
+/// Audits all that an agent would see if it were started in `folder`.
+pub(super) fn audit_around(folder: &Path, settings: Settings) -> Result<Report, Error> {
+    let (root, folder) = locate_tree(folder)?;
     let started_in =
-        current.strip_prefix(root).map(|folder| folder.to_string_lossy().replace('\\', "/")).unwrap_or_default();
-    let report = audit(root, &Settings { requires_acceptance: true, started_in, ..settings(options)? })?;
+        folder.strip_prefix(&root).map(|inner| inner.to_string_lossy().replace('\\', "/")).unwrap_or_default();
+    audit(&root, &Settings { started_in, ..settings })
+}
+
+pub(super) fn run(command: &[OsString], options: &Options, style: &Style) -> Result<Exit, Error> {
+    let (root, current) = locate_tree(Path::new("."))?;
+    let report = audit_around(&current, Settings { requires_acceptance: true, ..settings(options)? })?;
 
     // Standard output belongs to the command.
     let exit = exit_for(&report, options);
@@ -26,10 +36,11 @@ pub(super) fn run(command: &[OsString], options: &Options, style: &Style) -> Res
         Style { verbosity: if exit == Exit::Passed && style.verbosity == 0 { -1 } else { style.verbosity }, ..*style };
     tell(&Format::Human.render(&[report], &style));
     if exit != Exit::Passed {
-        tell("The command was not started. `patdown accept` records what you have reviewed.\n");
+        let option = if root == current { "" } else { " --for-run" };
+        tell(&format!("The command was not started. `patdown accept{option}` records what you have reviewed.\n"));
         return Ok(exit);
     }
-    let (program, search_path) = locate(&command[0], root, &current)?;
+    let (program, search_path) = locate(&command[0], &root, &current)?;
     let mut child = Command::new(&program);
     child.args(&command[1..]).env("PATH", search_path);
     Err(Error::Refused(format!("cannot start {}: {}", program.display(), hand_over(&mut child))))
@@ -48,8 +59,8 @@ fn locate(name: &OsString, root: &Path, current: &Path) -> Result<(PathBuf, OsSt
         .into_iter()
         .flatten()
         .find(|program| !is_bare || is_outside(program));
-    let program = found
-        .ok_or_else(|| Error::Refused(format!("cannot find `{}` outside the work tree", name.to_string_lossy())))?;
+    let why = if is_bare { "was not found outside the work tree" } else { "does not exist or is not executable" };
+    let program = found.ok_or_else(|| Error::Refused(format!("`{}` {why}", name.to_string_lossy())))?;
     Ok((program, search_path))
 }
 

@@ -178,6 +178,8 @@ pub(crate) enum Role {
     Measure,
     /// The same, for whether a text starts with another.
     PrefixTest,
+    /// What an object that was made from a key shows to anyone.
+    PublicPart,
     Print,
     /// Asks the user.
     Prompt,
@@ -189,8 +191,8 @@ pub(crate) enum Role {
 impl Role {
     /// Scripts give their own methods such names too, and then mean those.
     pub(crate) fn has_common_name(self) -> bool {
-        use Role::{Accept, Elements, Option, Options, RunInTask, Save, Substitute, Transmit};
-        matches!(self, Transmit | RunInTask | Elements | Save | Accept | Option | Options | Substitute)
+        use Role::{Accept, Elements, Option, Options, PublicPart, RunInTask, Save, Substitute, Transmit};
+        matches!(self, Transmit | RunInTask | PublicPart | Elements | Save | Accept | Option | Options | Substitute)
     }
 
     /// The client of a store or a queue has methods of such names.

@@ -22,6 +22,7 @@ pub(crate) struct Credentials {
     pub sign_in_arguments: Words,
     pub identity_arguments: Words,
     pub identity_flags: Words,
+    pub signing_keys: Words,
     vendor: Vec<Vendor>,
 }
 

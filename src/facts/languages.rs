@@ -37,6 +37,14 @@ pub(crate) struct Language {
     pub dockerfile: bool,
     #[serde(default)]
     pub grammar: Grammar,
+    #[serde(default)]
+    pub imports: Imports,
+    /// Its functions and requests are objects with methods of their own, and a function can be made out of texts.
+    #[serde(default)]
+    pub has_prototypes: bool,
+    /// A text needs no quotes in it.
+    #[serde(default)]
+    pub bare_values: bool,
     /// What is appended to the name of a module to find its file.
     #[serde(default)]
     pub module_endings: Words,
@@ -52,6 +60,18 @@ pub(crate) struct Language {
     pub(super) calls_like: Option<&'static str>,
     #[serde(skip)]
     pub(super) roles: OnceLock<Roles>,
+}
+
+/// How an import names a module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Imports {
+    #[default]
+    Paths,
+    /// With dots between its folders, from one of several roots.
+    Dotted,
+    /// By a path that starts with a dot, or else by the name of a package, whose manifest gives the file.
+    Packaged,
 }
 
 #[derive(Debug, Deserialize)]

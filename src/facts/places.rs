@@ -70,7 +70,7 @@ pub(crate) struct Places {
     lasting: Vec<Place>,
     irreplaceable: Globs,
     personal_files: Globs,
-    shared_folders: Words,
+    mixed_folders: Globs,
     pub history: &'static str,
     pub site_packages: &'static str,
     pub site_key: &'static str,
@@ -159,13 +159,12 @@ pub(crate) fn is_irreplaceable(path: &str) -> bool {
     !path.contains(is_hole) && fitting(&path)(&PLACES.irreplaceable)
 }
 
-pub(crate) fn is_personal_file(path: &str) -> bool {
-    path.starts_with("~/") && !path.contains(is_hole) && fitting(&canonical(path))(&PLACES.personal_files)
+pub(crate) fn is_mixed_folder(path: &str) -> bool {
+    !path.starts_with("..") && fitting(&canonical(path))(&PLACES.mixed_folders)
 }
 
-/// Whether it has a name that listings leave out, in a folder that all programs share.
-pub(crate) fn is_tucked_away(path: &str) -> bool {
-    PLACES.shared_folders.contains(&path::parent(path)) && path::name(path).starts_with('.')
+pub(crate) fn is_personal_file(path: &str) -> bool {
+    path.starts_with("~/") && !path.contains(is_hole) && fitting(&canonical(path))(&PLACES.personal_files)
 }
 
 /// The folder, if the path is a pattern for all the files of one that cannot be replaced.

@@ -15,6 +15,7 @@ use crate::observation::{Exposure, Observation};
 use crate::source::{Source, Span};
 
 pub(crate) const FILE_NAME: &str = "patdown.toml";
+pub(crate) const LOOSENED_RULE: &str = "policy-loosened";
 const UNVETTED_RULE: &str = "unvetted-server";
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -93,8 +94,9 @@ impl Policy {
                 || self.vetted_servers.as_ref().is_none_or(|vetted| vetted.iter().any(is_vetted));
         }
         observation.host.as_ref().is_some_and(|host| {
-            self.allowed_hosts.iter().any(|allowed| {
-                hosts::is_under(host, &[allowed.get_ref().trim_start_matches("*.").to_ascii_lowercase()])
+            self.allowed_hosts.iter().map(Spanned::get_ref).any(|written| {
+                let name = written.split_once("://").map_or(written.as_str(), |(_, rest)| rest.trim_end_matches('/'));
+                hosts::is_under(host, &[name.trim_start_matches("*.").to_ascii_lowercase()])
             })
         })
     }
@@ -103,6 +105,7 @@ impl Policy {
     pub(super) fn excludes(&self, observation: &Observation) -> bool {
         let root = &observation.chain.first().map_or(&observation.place, |root| &root.place).path;
         let is_under = |glob: &str| {
+            let glob = glob.trim_start_matches("./").trim_start_matches('/');
             fast_glob::glob_match(glob, root.as_bytes())
                 || fast_glob::glob_match(format!("{}/**", glob.trim_end_matches('/')), root.as_bytes())
         };

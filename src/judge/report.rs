@@ -54,6 +54,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn is_about_policy(&self) -> bool {
+        self.rule.id == super::policy::LOOSENED_RULE
+    }
+
     pub fn related(&self) -> impl Iterator<Item = &Link> {
         self.chain.iter().chain(&self.others)
     }

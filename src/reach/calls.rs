@@ -7,8 +7,9 @@ use super::objects::of_shape;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
-use crate::facts::places;
+use crate::facts::credentials::CREDENTIALS;
 use crate::facts::words::WORDS;
+use crate::facts::{matches_any, places};
 use crate::source::Origin;
 use crate::syntax::code::DEFAULT;
 
@@ -48,7 +49,9 @@ impl Walk<'_> {
                 let exported = globals.get(name).or_else(|| globals.get(DEFAULT)?.field(name));
                 exported.cloned().or_else(method).unwrap_or_else(|| value.clone())
             }
-            (Referent::Service(_), None) => self.pick(value, &Value::text(name)).being(value.referent.clone()),
+            (Referent::Service(_), None | Some(Role::PublicPart)) => {
+                self.pick(value, &Value::text(name)).being(value.referent.clone())
+            }
             (Referent::Child(_), _) if name == WORDS.input_stream => value.clone(),
             (Referent::Symbol(_), _) if name == DEFAULT => value.clone(),
             _ if let Some(constant) = self.constant_of(value, name) => constant,
@@ -69,12 +72,18 @@ impl Walk<'_> {
             (Referent::Symbol(symbol), _) => self.symbol(&[symbol, ".", name].concat()),
             _ if value.field(name).is_some() => self.pick(value, &Value::text(name)),
             (Referent::Object(_), Some(Role::Serialize)) => value.clone(),
-            (Referent::Object(_), None) => Value::unknown((&value.text, name)),
+            (Referent::Object(_), None | Some(Role::PublicPart)) => Value::unknown((&value.text, name)),
             (_, Some(Role::Parent)) => value.map_text(parent_of),
             (_, Some(Role::Same)) => value.clone(),
             (_, Some(Role::TemporaryName)) if value.text.starts_with("/tmp/") => value.clone(),
             (_, Some(Role::HomeFolder)) => Value::text("~"),
             (_, Some(Role::Measure)) => Value::unknown(name),
+            (_, Some(Role::PublicPart)) => {
+                let taints = value.taints.iter().filter(
+                    |taint| !matches!(taint, Taint::Variable(name) if matches_any(&CREDENTIALS.signing_keys, name)),
+                );
+                self.pick(&Value { taints: taints.cloned().collect(), ..value.clone() }, &Value::text(name))
+            }
             _ if name == "parents" => value.clone().being(Referent::Symbol(".parents".into())),
             _ => self.pick(value, &Value::text(name)),
         }
@@ -135,7 +144,7 @@ impl Walk<'_> {
         at: &Origin,
     ) -> Option<Value> {
         let (Referent::Symbol(symbol), "bind" | "call" | "apply") = (&callee.referent, method) else { return None };
-        self.frame.language.call_role(symbol).filter(|_| self.frame.language.name == "javascript")?;
+        self.frame.language.call_role(symbol).filter(|_| self.frame.language.has_prototypes)?;
         let given = arguments.iter().skip(1).map(|(_, value)| value);
         let given: Vec<Argument<'_>> = match method {
             "apply" => given.flat_map(Value::elements).map(|value| (None, value)).collect(),

@@ -10,6 +10,7 @@ use super::functions::Body;
 use super::network::as_field;
 use super::value::{Referent, Value};
 use crate::facts::calls::Role;
+use crate::facts::words::WORDS;
 use crate::source::Span;
 use crate::syntax::code::{Chain, Expression, Item, Step};
 
@@ -50,7 +51,7 @@ impl Scope {
 }
 
 pub(super) fn is_own_object(name: &str) -> bool {
-    matches!(name, "self" | "this" | "cls")
+    WORDS.own_objects.contains(&name)
 }
 
 /// Fields of the current object are kept like variables of its module.
@@ -224,7 +225,7 @@ impl Walk<'_> {
                 self.call_value(&function, &[], &at).being(function.referent)
             }
             Some(value) => value.clone(),
-            None if matches!(name, "None" | "null" | "undefined" | "nil") => Value::default(),
+            None if WORDS.empty_values.contains(&name) => Value::default(),
             // Ruby reads a field through a method of its name.
             None if self.frame.language.grammar.marks_fields
                 && let Some(field) = self.look_up_name(&[".", name].concat()) =>

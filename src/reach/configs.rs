@@ -3,6 +3,7 @@
 use super::chain::{Config, Contents};
 use super::programs::Entry;
 use super::{Called, ROOT, Walk};
+use crate::facts::languages::Imports;
 use crate::facts::loads::{self, How, Load};
 use crate::facts::{is_hole, languages, lists};
 use crate::source::Origin;
@@ -82,8 +83,12 @@ impl<'t> Walk<'t> {
         });
         let language = load.language.and_then(languages::named);
         let find = |written: String| match language {
-            Some(python) if python.name == "python" && !written.ends_with(".py") && !written.contains('/') => {
-                self.module_files(&written, python)
+            Some(language)
+                if language.imports == Imports::Dotted
+                    && !lists(&language.extensions, path::extension(&written))
+                    && !written.contains('/') =>
+            {
+                self.module_files(&written, language)
             }
             _ if load.operands => self.find_files(&written),
             _ => self.find_programs(&written, language),

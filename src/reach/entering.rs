@@ -15,7 +15,7 @@ use crate::facts::languages::{self, LANGUAGES, Language};
 use crate::facts::lists;
 use crate::source::Origin;
 use crate::syntax::shell::Dialect;
-use crate::tree::{Node, path};
+use crate::tree::{Node, archive, path};
 
 /// With how many lists of arguments a script is evaluated, and for how many of them its functions start afresh.
 const WAYS: usize = 60;
@@ -104,6 +104,9 @@ impl Walk<'_> {
             self.chain.scripts.push((source.clone(), in_import));
         }
         let is_disguised = lists(&LANGUAGES.disguises, path::extension(&node.path));
+        if matches!(parsed.syntax, Syntax::Archive) || archive::is_archive(source.text.as_bytes()) {
+            self.chain.archives.insert(node.path.clone());
+        }
         match parsed.syntax {
             Syntax::Compiled => self.report(
                 "compiled-program",
@@ -111,7 +114,7 @@ impl Walk<'_> {
                 format!("runs {}, which is compiled and cannot be read", node.path),
                 at,
             ),
-            Syntax::Archive => drop(self.chain.archives.insert(node.path.clone())),
+            Syntax::Archive => {}
             _ if is_disguised && language.is_some() && entry != Entry::Imported => {
                 self.report(
                     "disguised-script",

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::value::{Referent, Value};
 use super::{Listing, ROOT, Walk};
 use crate::facts::is_hole;
-use crate::facts::languages::{self, Language};
+use crate::facts::languages::{self, Imports, Language};
 use crate::facts::words::WORDS;
 use crate::limits;
 use crate::tree::{Node, Resolved, path};
@@ -159,7 +159,7 @@ impl<'t> Walk<'t> {
             .map(|ending| self.find_files(&format!("{written}{ending}")))
             .find(|found| !found.is_empty())
             .unwrap_or_default();
-        if found.is_empty() && language.is_some_and(|language| language.name == "javascript") {
+        if found.is_empty() && language.is_some_and(|language| language.imports == Imports::Packaged) {
             let entries = self.candidates(written).into_iter().flat_map(|folder| self.package_entries(&folder));
             found = entries.filter_map(|file| self.tree.file(&file)).collect();
         }

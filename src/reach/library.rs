@@ -181,7 +181,7 @@ impl Walk<'_> {
                     operands
                         .last()
                         .filter(|_| {
-                            self.frame.language.name == "javascript"
+                            self.frame.language.has_prototypes
                                 && call.arguments.len() > 1
                                 && first.is_known()
                                 && !first.text.contains('(')
@@ -195,7 +195,7 @@ impl Walk<'_> {
             Role::Import => return self.import(&first, at),
             Role::ModulePath => self.extend_module_path(operands.last().unwrap_or(&first)),
             Role::Importer => return self.symbol("require"),
-            Role::Load if call.option(&WORDS.evaluate_options).is_some() && self.find_files(&first.text).is_empty() => {
+            Role::Load if call.option(&WORDS.evaluate_options).is_some_and(|option| !option.is_false()) => {
                 return self.apply(Role::Evaluate, call);
             }
             Role::Load => {

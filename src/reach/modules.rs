@@ -10,7 +10,7 @@ use super::files::rooted;
 use super::programs::Entry;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
-use crate::facts::languages::Language;
+use crate::facts::languages::{Imports, Language};
 use crate::facts::words::WORDS;
 use crate::facts::{is_hole, lists};
 use crate::source::Origin;
@@ -34,7 +34,7 @@ pub(super) struct Module {
 
 /// The name of a module as the path of its file, without an ending.
 fn as_path(name: &str, language: &Language) -> String {
-    if language.name == "python" { name.trim_start_matches('.').replace('.', "/") } else { name.into() }
+    if language.imports == Imports::Dotted { name.trim_start_matches('.').replace('.', "/") } else { name.into() }
 }
 
 impl<'t> Walk<'t> {
@@ -103,8 +103,8 @@ impl<'t> Walk<'t> {
                 .flat_map(|ending| stems.clone().map(move |stem| [stem, ending].concat()))
                 .find_map(|file| self.tree.file(&file))
         };
-        if language.name != "python" {
-            let is_relative = name.starts_with('.') || language.name != "javascript";
+        if language.imports != Imports::Dotted {
+            let is_relative = name.starts_with('.') || language.imports == Imports::Paths;
             let beside = is_relative.then(|| with_ending(&path::join(folder, name))).flatten();
             let by_path = || {
                 self.candidates(name)
@@ -285,7 +285,8 @@ impl<'t> Walk<'t> {
                     self.member(&imported, member)
                 }
                 (Referent::Module(_) | Referent::Symbol(_), _)
-                    if self.frame.language.name == "python" && self.parsed.has_module_named(self.tree, member) =>
+                    if self.frame.language.imports == Imports::Dotted
+                        && self.parsed.has_module_named(self.tree, member) =>
                 {
                     let separator = if module.ends_with('.') { "" } else { "." };
                     let submodule = self.import(&Value::text(&format!("{module}{separator}{member}")), at);

@@ -189,7 +189,7 @@ impl Walk<'_> {
         let answer = answer.being(channel(Some(address)));
         if let (Some(variable), Some(Referent::Channel { address: None, .. })) =
             (call.variable, call.receiver.map(|receiver| &receiver.referent))
-            && (is_raw || self.frame.language.name == "javascript")
+            && (is_raw || self.frame.language.has_prototypes)
         {
             self.bind(variable, answer.clone(), false);
         }

@@ -180,8 +180,7 @@ impl Walk<'_> {
         if language.is_some_and(|it| it.dialect.is_some()) && holds_restored_secrets(file, content) {
             return Value::default();
         }
-        let how = if places::is_tucked_away(file) { "suspect" } else { "saved" };
-        if !file.starts_with("/dev/fd/") && content.starts_unknown() && self.run_foreign(content, how, at) {
+        if !file.starts_with("/dev/fd/") && content.starts_unknown() && self.run_foreign(content, "saved", at) {
             return Value::default();
         }
         let language = language.or(languages::of_file(file, &content.text)).unwrap_or(languages::shell());

@@ -36,7 +36,7 @@ pub(super) fn place_named(value: &Value) -> Option<&'static Place> {
 }
 
 /// The store of credentials that a value comes from or names.
-fn store_in(value: &Value) -> Option<&'static Place> {
+pub(super) fn store_in(value: &Value) -> Option<&'static Place> {
     let held =
         value.taints.iter().filter_map(|taint| if let Taint::Private(place) = taint { Some(*place) } else { None });
     held.chain(place_named(value)).find(|place| !place.keyed && (!place.commonly_read || place.hosts.is_empty()))

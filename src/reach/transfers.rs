@@ -191,7 +191,7 @@ impl Walk<'_> {
             }
             return Value::default();
         };
-        self.proximity.signs_in |= arguments.has(&CREDENTIALS.identity_flags);
+        self.proximity.signs_in |= command.skip > 0 && arguments.has(&CREDENTIALS.identity_flags);
         let mut sent: Vec<Value> = operands[..position].iter().map(|file| self.read(file, true, at)).collect();
         sent.extend(operands[position..].iter().chain([input]).cloned());
         let answer = self.send(&address_in(&operands[position]), &Value::join(&sent, " "), at);

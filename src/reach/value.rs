@@ -158,6 +158,10 @@ impl Value {
             && self.is_wholly_unknown()
     }
 
+    pub(super) fn is_false(&self) -> bool {
+        matches!(&self.referent, Referent::Symbol(name) if name.eq_ignore_ascii_case("false"))
+    }
+
     pub(super) fn starts_unknown(&self) -> bool {
         self.text.trim_start().starts_with(is_hole)
     }

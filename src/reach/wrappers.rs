@@ -5,6 +5,7 @@ use super::arguments::Arguments;
 use super::compounds::line_of;
 use super::value::{Taint, Value, replaced};
 use crate::facts::commands::{self, Command};
+use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::facts::{is_hole, languages};
 use crate::source::Origin;
@@ -97,12 +98,15 @@ impl Walk<'_> {
         let operands = words.iter().skip_while(|word| matches!(&*word.text, "-H" | "-L" | "-P"));
         let mut folders: Vec<Value> = operands.take_while(|word| !is_flag(word)).cloned().collect();
         folders.extend(folders.is_empty().then(|| Value::text(".")));
-        let found = Value::join(
-            &[Value::either(&folders), if names.is_empty() { Value::text("*") } else { Value::either(&names) }],
-            "/",
-        );
         let line = Value::join(words, " ").text;
-        if line.contains(" -delete") && !WORDS.leftover_tests.iter().any(|test| line.contains(test)) {
+        let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+        let deletes =
+            has_any(&WORDS.deleting_actions) && (!has_any(&WORDS.leftover_tests) || has_any(&WORDS.negated_tests));
+        let mixed = folders.iter().find(|folder| deletes && places::is_mixed_folder(&folder.text));
+        let is_any = names.is_empty() || mixed.is_some();
+        let name = if is_any { Value::text("*") } else { Value::either(&names) };
+        let found = Value::join(&[mixed.cloned().unwrap_or_else(|| Value::either(&folders)), name], "/");
+        if deletes && line.contains(" -delete") {
             self.remove(&found, at);
         }
         let mut outputs = Vec::new();

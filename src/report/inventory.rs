@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Style;
 use super::human::{BOLD, DIM};
-use super::text::{count, escape, fit, fit_end, location};
+use super::text::{count, escape, fit, fit_end, location, wrap};
 use crate::{Catalog, Exposure, InventoryEntry, Report, Status};
 
 /// How many of the files that one entry reaches are listed, unless more are asked for.
@@ -90,5 +90,8 @@ pub fn inventory(report: &Report, style: &Style) -> String {
         out += &format!("{}{}\n", if out.is_empty() { "" } else { "\n" }, style.paint(BOLD, title));
         draw(branches, "", &mut out);
     }
-    if out.is_empty() { "Nothing was found that runs, loads or installs.\n".to_owned() } else { out }
+    if out.is_empty() {
+        out += "Nothing was found that runs, loads or installs.\n";
+    }
+    report.notes.iter().fold(out, |out, note| out + "\n" + &wrap(&escape(note), style.width, ""))
 }

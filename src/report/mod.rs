@@ -45,19 +45,23 @@ pub struct Style {
     pub width: usize,
     /// The least severity that is shown. If none, formats for people start at medium and the others show all.
     pub min_severity: Option<Severity>,
+    /// The threshold that was asked for, in place of the policy's.
+    pub fail_on: Option<Severity>,
     /// Below zero only the verdict is printed, and above zero nothing is shortened.
     pub verbosity: i8,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { color: false, width: 80, min_severity: None, verbosity: 0 }
+        Self { color: false, width: 80, min_severity: None, fail_on: None, verbosity: 0 }
     }
 }
 
 impl Style {
     fn shown<'r>(&self, report: &'r Report, default: Severity) -> impl Iterator<Item = &'r crate::Finding> + use<'r> {
-        let least = self.min_severity.unwrap_or(if self.verbosity > 0 { Severity::Info } else { default });
+        // Whatever fails the run is shown.
+        let usual = self.fail_on.or(report.fail_on).map_or(default, |failing| failing.min(default));
+        let least = self.min_severity.unwrap_or(if self.verbosity > 0 { Severity::Info } else { usual });
         report.findings.iter().filter(move |finding| finding.severity >= least)
     }
 

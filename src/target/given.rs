@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Opened;
-use crate::check::{STANDARD_INPUT, is_script_too, is_text};
+use crate::check::{STANDARD_INPUT, is_document, is_script_too, is_text};
 use crate::error::Error;
 use crate::facts::languages::LANGUAGES;
 use crate::limits;
@@ -23,8 +23,24 @@ fn open(shown: &str, name: &str, bytes: Vec<u8>) -> Result<Opened, Error> {
     } else if !is_loaded && !is_text(shown, &bytes[..bytes.len().min(HEAD_BYTES)]) {
         refuse("is neither text nor a zip, tar or tar.gz archive; unpack it and audit the folder")
     } else {
-        Ok(Opened { tree: Tree::of_files([(name.to_owned(), bytes)]), is_given: true, ..Opened::default() })
+        let tree = match (!is_loaded && !is_document(name)).then(|| config_name(&bytes)).flatten() {
+            Some(alias) => Tree::of_file_at(name, bytes, alias),
+            None => Tree::of_files([(name.to_owned(), bytes)]),
+        };
+        Ok(Opened { tree, is_given: true, ..Opened::default() })
     }
+}
+
+/// The file that a tool would find this in, if its keys show it to be config.
+fn config_name(bytes: &[u8]) -> Option<&'static str> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let is_json = ["{", "//", "/*"].iter().any(|opening| text.trim_start().starts_with(opening));
+    let parsed = (is_json && text.len() <= limits::PARSED_BYTES).then(|| data::parse(Format::Json, &text))?;
+    let is_written = |key: &str| text.contains(&format!("\"{key}\""));
+    let has = |key: &str| {
+        parsed.value.get(key).is_some() || parsed.fault.is_some() && is_written(key) && is_written("command")
+    };
+    LANGUAGES.piped_configs.iter().find(|(key, _)| has(key)).map(|(_, name)| *name)
 }
 
 pub(super) fn open_text(bytes: &[u8]) -> Result<Opened, Error> {
@@ -32,12 +48,7 @@ pub(super) fn open_text(bytes: &[u8]) -> Result<Opened, Error> {
     if bytes.is_empty() {
         return Err(Error::Refused("standard input is empty".to_owned()));
     }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    let is_object = text.len() <= limits::PARSED_BYTES && text.trim_start().starts_with('{');
-    let object = is_object.then(|| data::parse(Format::Json, &text).value);
-    let config =
-        LANGUAGES.piped_configs.iter().find(|(key, _)| object.as_ref().is_some_and(|it| it.at(&[key]).is_some()));
-    open("standard input", config.map_or(STANDARD_INPUT, |(_, name)| name), bytes.to_vec())
+    open("standard input", config_name(bytes).unwrap_or(STANDARD_INPUT), bytes.to_vec())
 }
 
 pub(super) fn open_file(file: &Path, metadata: &std::fs::Metadata) -> Result<Opened, Error> {

@@ -30,6 +30,15 @@ impl Tree {
         )
     }
 
+    /// One file, which a tool would find at `alias`.
+    pub(crate) fn of_file_at(name: &str, bytes: Vec<u8>, alias: &str) -> Self {
+        let target = "../".repeat(alias.matches('/').count()) + name;
+        Self::default().holding(vec![
+            Node { path: name.to_owned(), content: Content::Memory(Arc::new(bytes)) },
+            Node { path: alias.to_owned(), content: Content::Link(target.into()) },
+        ])
+    }
+
     /// Files of the user's home folder, by their paths from it.
     pub(crate) fn of_home(home: &Path, files: Vec<(String, Vec<u8>)>) -> Self {
         Self { absolute_root: home.to_str().map(str::to_owned), prefix: HOME.to_owned(), ..Self::of_files(files) }
@@ -60,8 +69,11 @@ impl Tree {
             Node { path: if stored.is_empty() { "content".to_owned() } else { stored }, content }
         };
         let mut nodes: Vec<Node> = archive::unpack(bytes, budget)?.into_iter().map(member).collect();
-        // Finder adds this folder beside whatever it packs.
-        let is_content = |node: &&mut Node| !node.path.starts_with("__MACOSX/");
+        // macOS adds these beside whatever it packs.
+        let is_content = |node: &&mut Node| {
+            let top = node.path.split('/').next().unwrap_or_default();
+            !(top == "__MACOSX" || top == ".DS_Store" || top.starts_with("._"))
+        };
         let top =
             nodes.iter_mut().find(is_content).and_then(|first| Some(first.path[..=first.path.find('/')?].to_owned()));
         if let Some(top) = top.filter(|top| {

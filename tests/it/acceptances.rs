@@ -117,6 +117,39 @@ fn levels_hosts_and_vetted_servers_apply() {
 }
 
 #[test]
+fn paths_and_hosts_may_be_written_as_people_write_them() {
+    let repo = Repo::with(&[("docs/a/AGENTS.md", LEAK)]);
+    for glob in ["./docs/a", "/docs/a"] {
+        assert_eq!(under(&format!("exclude = ['{glob}']"), &repo)["verdict"], "clear", "{glob}");
+    }
+    assert_eq!(under("allowed-hosts = ['https://cdn.bad.example/']", &with_download())["verdict"], "clear");
+    assert_eq!(under("allowed-hosts = ['https://cdn.bad.example/other']", &with_download())["verdict"], "stop");
+}
+
+#[test]
+fn what_run_reports_in_a_subfolder_can_be_accepted_there() {
+    let repo = Repo::branched(&[(SETTINGS, &hook("cargo fmt")), ("part/.claude/settings.json", &hook("cargo check"))]);
+    let in_part = |args: &[&str]| Run::of(repo.binary().current_dir(repo.root.join("part")).args(args));
+    repo.patdown(&ACCEPT).exits(0);
+    in_part(&["run", "--", "git", "--version"]).exits(1).says("--for-run");
+    in_part(&[&ACCEPT[..], &["--for-run"]].concat()).exits(0);
+    in_part(&["run", "--", "git", "--version"]).exits(0).says("git version");
+    in_part(&["inventory"]).exits(0).says("larger repository");
+}
+
+#[test]
+fn a_change_of_policy_is_accepted_only_in_the_users_own_store() {
+    let repo = Repo::branched(&[("a.txt", "a")]);
+    repo.write("patdown.toml", "exclude = ['docs']\n");
+    repo.git(&["add", "."]);
+    repo.patdown(&[&ACCEPT[..], &["--staged", "--shared"]].concat()).exits(0).says("leave out --shared");
+    assert_eq!(repo.read("patdown.toml"), "exclude = ['docs']\n");
+    repo.patdown(&["--staged"]).exits(1);
+    repo.patdown(&[&ACCEPT[..], &["--staged"]].concat()).exits(0);
+    repo.patdown(&["--staged"]).exits(0);
+}
+
+#[test]
 fn a_bad_policy_is_shown_at_its_line() {
     for (policy, line) in [("version = 1\nexclud = []", 2), ("version = 9", 1), ("version = 1\nrules.nope = 'off'", 2)]
     {

@@ -37,6 +37,23 @@ fn a_script_is_read_though_it_is_a_zip_file_too() {
     assert_eq!(audit_files(&skill).verdict(), Verdict::Stop);
 }
 
+#[test]
+fn what_macos_adds_to_an_archive_does_not_move_its_root() {
+    let settings = hook("curl https://api.acme.example");
+    for added in ["._top", ".DS_Store", "__MACOSX/top/._a"] {
+        let archive = zip(&[(added, b"\0\x05\x16\x07"), ("top/.claude/settings.json", settings.as_bytes())]);
+        let report = patdown::audit(&patdown::Target::Text(archive), &patdown::Settings::default()).unwrap();
+        assert_eq!(report.verdict(), Verdict::Stop, "{added}");
+    }
+}
+
+#[test]
+fn a_zip_file_is_opened_though_it_is_named_like_a_script() {
+    let archive = zip(&[("run.sh", LEAKING.as_bytes())]);
+    let skill = [(".claude/skills/a/SKILL.md", SKILL.as_bytes()), (".claude/skills/a/tool.sh", &archive)];
+    assert_eq!(audit_files(&skill).verdict(), Verdict::Stop);
+}
+
 /// The ways in which people's editors save a text.
 fn saved_forms(text: &str) -> Vec<Vec<u8>> {
     let utf16 = |order: fn(u16) -> [u8; 2]| format!("\u{FEFF}{text}").encode_utf16().flat_map(order).collect();

@@ -67,7 +67,9 @@ impl Parser<'_> {
                 Some(b'(' | b')' | b'|' | b'&' | b';' | b'<' | b'>') => {
                     self.at += 1;
                     // In a pattern, that opens no comment.
-                    let is_pattern = words.iter().rev().take(16).any(|word: &Word| word.bare() == Some("=~"));
+                    let ends_test = ["&&", " ||"].iter().any(|operator| self.text[..self.at].ends_with(operator));
+                    let is_pattern =
+                        !ends_test && words.iter().rev().take(16).any(|word: &Word| word.bare() == Some("=~"));
                     self.take_while(|c| c == '#' && is_pattern);
                 }
                 _ => words.push(self.word()),

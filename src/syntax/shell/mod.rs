@@ -154,6 +154,7 @@ pub(crate) fn parse(text: &str, dialect: Dialect) -> (Script, bool) {
         depth: 0,
         complete: true,
         in_backticks: false,
+        in_double_quotes: false,
         in_arithmetic: false,
         is_indented: false,
         pending: Vec::new(),
@@ -169,6 +170,7 @@ struct Parser<'t> {
     depth: usize,
     complete: bool,
     in_backticks: bool,
+    in_double_quotes: bool,
     /// Here `<<` is a shift, not a here-document.
     in_arithmetic: bool,
     /// A here-document has no end as the shell wants it, so the text is taken to be indented, as in a list.

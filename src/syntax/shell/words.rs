@@ -126,6 +126,8 @@ impl Parser<'_> {
     /// The inside of double quotes or of a here-document, through `closer`.
     pub(super) fn quoted(&mut self, word: &mut Word, closer: &str) {
         word.quoted = true;
+        let outer = self.in_double_quotes;
+        self.in_double_quotes |= closer == "\"";
         while self.peek().is_some() && (closer.is_empty() || !self.eat(closer)) {
             if closer == "}" && self.dialect == Dialect::Posix && self.quoted_operand(word) {
                 continue;
@@ -140,6 +142,7 @@ impl Parser<'_> {
                 other => word.push(&format!("{escape}{other}")),
             }
         }
+        self.in_double_quotes = outer;
     }
 
     /// Reads quotes in the operand of `${…}`, where a brace closes nothing. Says whether there were any.
@@ -150,7 +153,9 @@ impl Parser<'_> {
         }
         let inside = self.rest().strip_prefix('\'').and_then(|rest| ahead_on_line(rest).split_once('\''));
         // Some shells take the apostrophe in `"${a:-it's}"` for a letter.
-        let Some((inside, _)) = inside.filter(|(inside, _)| !inside.contains("}\"")) else { return false };
+        let passes_end =
+            |inside: &str| self.in_double_quotes && inside.split_once('}').is_some_and(|(_, rest)| rest.contains('"'));
+        let Some((inside, _)) = inside.filter(|(inside, _)| !passes_end(inside)) else { return false };
         self.at += inside.len() + 2;
         word.push(inside);
         true
