@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
+
 use crate::check::{Outcome, owners};
 use crate::engine::Rules;
 use crate::error::Error;
@@ -15,7 +17,7 @@ use crate::progress::Progress;
 use crate::reach::Scripts;
 use crate::surface::Catalog;
 use crate::target::{self, Base, Opened, Target, View};
-use crate::tree::archive;
+use crate::tree::{archive, path};
 use crate::trust;
 
 pub struct Settings {
@@ -84,6 +86,9 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
     let ((mut now, coverage), before) =
         rayon::join(|| examine(tree, &scripts[0]), || base.as_ref().map(|base| examine(&base.tree, &scripts[1]).0));
     let mut before = before.unwrap_or_default();
+    if coverage.files == 0 && coverage.binary_files > 0 && base.is_none() {
+        report.notes.push("It holds no text. To audit an archive in it, give that as the target.".to_owned());
+    }
     report.coverage = coverage;
 
     let base_tree = base.as_ref().map(|base| &base.tree);
@@ -134,18 +139,22 @@ fn list(now: Outcome<'_>, base: Option<&Base>, report: &mut Report) {
         (a.when, a.place.order(), &a.command, b.exposure).cmp(&(b.when, b.place.order(), &b.command, a.exposure))
     });
     report.inventory.dedup_by(|a, b| a.place == b.place && a.command == b.command);
+    let skills = report.loaded.iter().filter(|(_, kind)| base.is_some() && *kind == "skill");
+    let skill_folders: FxHashSet<String> = skills.map(|(file, _)| path::parent(file).to_owned()).collect();
     report.loaded.retain(|(path, _)| is_changed(path));
     report.loaded.sort();
     report.loaded.dedup_by(|a, b| a.0 == b.0);
     report.coverage.skipped.sort();
     report.coverage.skipped.dedup();
-    if base.is_some() {
+    if let Some(base) = base {
+        let is_in_skill = |file: &&String| path::ancestors(file).any(|it| !it.is_empty() && skill_folders.contains(it));
         let reached = report.inventory.iter().flat_map(|entry| &entry.reaches);
         report.to_review = report
             .loaded
             .iter()
             .map(|(path, _)| path)
             .chain(reached)
+            .chain(base.changed.iter().filter(is_in_skill))
             .filter(|path| is_changed(path))
             .cloned()
             .collect();

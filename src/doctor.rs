@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::audit::{Settings, THREADS, audit_opened};
+use crate::check::is_document;
 use crate::error::Error;
 use crate::facts::{Words, credentials, embedded, languages, matches_any};
 use crate::judge::Report;
@@ -82,7 +83,7 @@ fn snippet(file: &str, parents: &[&str], settings: serde_json::Value) -> String 
     } else {
         serde_json::to_string_pretty(&nested).ok()
     };
-    format!("Merge this into ~/{file}:\n{}", text.unwrap_or_default().trim_end())
+    format!("Merge this into {file}:\n{}", text.unwrap_or_default().trim_end())
 }
 
 impl Home<'_> {
@@ -119,10 +120,10 @@ impl Home<'_> {
         }
         // The list grows as it is read, so scripts that scripts name are found too.
         let mut next = 0;
-        while let Some((_, bytes)) = files.get(next) {
-            for name in self.scripts_named_in(&String::from_utf8_lossy(bytes)) {
+        while let Some((file, bytes)) = files.get(next) {
+            for name in self.files_named_in(file, &String::from_utf8_lossy(bytes)) {
                 if files.iter().all(|(known, _)| *known != name) {
-                    files.extend(std::fs::read(self.folder.join(&name)).map(|bytes| (name, bytes)));
+                    files.extend(std::fs::read(self.on_disk(&name)).map(|bytes| (name, bytes)));
                 }
             }
             next += 1;
@@ -130,21 +131,30 @@ impl Home<'_> {
         Ok(files)
     }
 
-    /// The scripts elsewhere in the home folder that a text names.
-    fn scripts_named_in(&self, text: &str) -> Vec<String> {
+    /// The scripts elsewhere in the home folder that a file names, and the documents that it imports.
+    fn files_named_in(&self, file: &str, text: &str) -> Vec<String> {
         let folder = self.folder.to_string_lossy();
-        let words = text.split(|c: char| c.is_whitespace() || "\"'`\\;()".contains(c));
-        let inside = words.filter_map(|word| {
-            ["~", "$HOME", "${HOME}", &folder].iter().find_map(|home| word.strip_prefix(home)?.strip_prefix('/'))
-        });
-        let is_script = |name: &&str| {
-            let is_small =
-                |metadata: std::fs::Metadata| metadata.is_file() && metadata.len() <= limits::PARSED_BYTES as u64;
-            (languages::of_file(name, "").is_some() || name.contains("bin/"))
-                && !name.contains("..")
-                && self.folder.join(name).metadata().is_ok_and(is_small)
+        let in_home = |word: &str| {
+            let homes = ["~", "$HOME", "${HOME}", &folder];
+            homes.iter().find_map(|home| word.strip_prefix(home)?.strip_prefix('/')).map(str::to_owned)
         };
-        inside.filter(is_script).map(path::normalize).collect()
+        let named = |word: &str| match word.strip_prefix('@').map(|it| it.trim_end_matches(['.', ','])) {
+            Some(import) => (is_document(file) && is_document(import))
+                .then(|| in_home(import).unwrap_or_else(|| path::join(path::parent(file), import))),
+            None => in_home(word).filter(|name| languages::of_file(name, "").is_some() || name.contains("bin/")),
+        };
+        let is_small =
+            |metadata: std::fs::Metadata| metadata.is_file() && metadata.len() <= limits::PARSED_BYTES as u64;
+        let words = text.split(|c: char| c.is_whitespace() || "\"'`\\;()".contains(c));
+        (words.filter_map(named).map(|name| path::normalize(&name)))
+            .filter(|name| !path::leaves_root(name) && self.on_disk(name).metadata().is_ok_and(is_small))
+            .collect()
+    }
+
+    /// As the user would type it.
+    fn shown(&self, file: &str) -> String {
+        let on_disk = self.on_disk(file);
+        if on_disk == self.folder.join(file) { format!("~/{file}") } else { on_disk.to_string_lossy().into_owned() }
     }
 
     /// None if the tool is not in use. A file that is not there yet has no settings.
@@ -179,7 +189,20 @@ impl Home<'_> {
             None => (Place::file(&source.path), check.default.filter(|default| is_bad(default))?, as_value(check.good)),
         };
         let settings = check.with.iter().map(|(key, value)| (*key, as_value(value))).chain([(*key, good)]).collect();
-        Some(observe(place, check.says.replace("{}", text), snippet(file, parents, settings)).graded(check.grade))
+        Some(
+            observe(place, check.says.replace("{}", text), snippet(&self.shown(file), parents, settings))
+                .graded(check.grade),
+        )
+    }
+
+    /// Whether one permission rule holds back all that another does.
+    fn covers(&self, rule: &str, wanted: &str) -> bool {
+        let Some((tool, argument)) = wanted.strip_suffix(')').and_then(|it| it.split_once('(')) else { return false };
+        let Some(own) = rule.strip_prefix(tool) else { return false };
+        // A rule spells an absolute path with two slashes.
+        let absolute = format!("/{}", self.folder.to_string_lossy());
+        let glob = own.trim_matches(['(', ')']).replace(":*", " *").replace(&absolute, "~");
+        own.is_empty() || matches_any([&glob, &format!("{}/*", glob.trim_end_matches('/'))], argument)
     }
 
     fn missing_deny_rules(&self) -> Vec<Observation> {
@@ -193,10 +216,8 @@ impl Home<'_> {
                 .collect::<Vec<_>>()
         };
         let missing = |wanted: &[(&'static str, &'static str)], present: &[&str]| -> (Vec<&str>, Vec<&str>) {
-            let covers = |rule: &&str, mark: &str| {
-                rule.contains(mark) || matches!(*rule, "Read(~/**)" | "Read(~/.*)") && mark.starts_with('.')
-            };
-            wanted.iter().filter(|(mark, _)| !present.iter().any(|rule| covers(rule, mark))).copied().unzip()
+            let is_covered = |(_, wanted): &&(&str, &str)| present.iter().any(|rule| self.covers(rule, wanted));
+            wanted.iter().filter(|it| !is_covered(it)).copied().unzip()
         };
         let existing: Vec<_> =
             self.facts.credential_files.iter().filter(|(file, _)| self.folder.join(file).exists()).copied().collect();
@@ -213,7 +234,7 @@ impl Home<'_> {
             observe(
                 Place::file(&source.path),
                 format!("{says}{}", marks.join(separator)),
-                snippet(file, &["permissions"], json!({ list: rules })),
+                snippet(&self.shown(file), &["permissions"], json!({ list: rules })),
             )
         };
         gaps.into_iter().filter(|((marks, _), ..)| !marks.is_empty()).map(observation).collect()

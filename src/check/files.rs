@@ -76,10 +76,10 @@ fn read<'t>(
     buffer: &mut Vec<u8>,
     outcome: &mut Outcome<'t>,
 ) -> Option<Arc<Source>> {
-    match context.tree.read_into(node, buffer, |_| true) {
+    match context.tree.read_whole(node, buffer) {
         Ok(bytes) => {
-            outcome.examined.push((node, bytes.map(<[u8]>::len)));
-            Some(Source::new(&context.tree.shown_path(node), bytes?))
+            outcome.examined.push((node, Some(bytes.len())));
+            Some(Source::new(&context.tree.shown_path(node), bytes))
         }
         Err(reason) => {
             outcome.skip(

@@ -159,7 +159,11 @@ fn include<'t>(
     let written = text.text[span.clone()].replace("\\ ", " ");
     let link = |label: String| Link { place: text.origin.part(span.clone()).place(), label };
     let from_folder = |folder: &str| {
-        context.tree.resolve(&if path::is_absolute(&written) { written.clone() } else { path::join(folder, &written) })
+        context.tree.resolve(&match context.tree.in_home(&written) {
+            Some(inside) if context.tree.node(inside).is_some() => inside.to_owned(),
+            _ if path::is_absolute(&written) => written.clone(),
+            _ => path::join(folder, &written),
+        })
     };
     let resolved = match from_folder(path::parent(&from.path)) {
         Resolved::Other(_) if path::parent(&from.path) != site.project => from_folder(&site.project),

@@ -57,6 +57,7 @@ pub(crate) fn jobs<'t>(
     }
     bare_repositories(tree, &mut surfaces, outcome);
     links(tree, outcome);
+    submodules(tree, outcome);
 
     // A file that is found in several ways is examined once for each kind of surface, the live ones first.
     surfaces.sort_by_key(|(node, site)| (site.dormant, matches!(node.content, Content::Link(_))));
@@ -142,6 +143,25 @@ fn bare_repositories<'t>(tree: &'t Tree, surfaces: &mut Vec<(&'t Node, Arc<Site>
     }
 }
 
+/// Whether a tool loads this file, or skills from this folder.
+fn is_looked_into(place: &str) -> bool {
+    CATALOG.of_path(place).is_some_and(|(surface, _)| !surface.general)
+        || CATALOG.of_path(&format!("{place}/x/SKILL.md")).is_some_and(|(_, project)| project.len() < place.len())
+}
+
+fn submodules<'t>(tree: &'t Tree, outcome: &mut Outcome<'t>) {
+    let is_loaded = |node: &&Node| {
+        matches!(node.content, Content::Submodule)
+            && (is_looked_into(&node.path) || is_looked_into(&path::join(&node.path, "skills")))
+            && node.path.split('/').any(|folder| folder.starts_with('.'))
+    };
+    for shown in tree.nodes().iter().filter(is_loaded).map(|node| tree.shown_path(node)) {
+        let message = format!("{shown} is a submodule from which tools load files; audit its own repository");
+        let observation = Observation::new("unexamined", Exposure::Loaded, Place::file(&shown), message);
+        outcome.observations.push(observation.graded("submodule"));
+    }
+}
+
 fn links<'t>(tree: &'t Tree, outcome: &mut Outcome<'t>) {
     for node in tree.nodes().iter().filter(|node| matches!(node.content, Content::Link(_))) {
         let shown = tree.shown_path(node);
@@ -163,10 +183,6 @@ fn links<'t>(tree: &'t Tree, outcome: &mut Outcome<'t>) {
             }
             _ => continue,
         };
-        let is_loaded = CATALOG.of_path(&node.path).is_some_and(|(surface, _)| !surface.general)
-            || CATALOG
-                .of_path(&format!("{}/x/SKILL.md", node.path))
-                .is_some_and(|(_, project)| project.len() < node.path.len());
         let label = places::private(&outside)
             .filter(|_| !path::name(&outside).starts_with(".env"))
             .or(places::lasting(&outside))
@@ -174,7 +190,7 @@ fn links<'t>(tree: &'t Tree, outcome: &mut Outcome<'t>) {
         let (grade, what) = match label.or(outside.starts_with("/proc/").then_some("the state of running programs")) {
             Some(label) => (None, format!("{label} ({outside})")),
             None => (
-                Some(if is_loaded { "agent-file" } else { "other" }),
+                Some(if is_looked_into(&node.path) { "agent-file" } else { "other" }),
                 format!("{outside}, outside the repository, and was not followed"),
             ),
         };

@@ -2,9 +2,32 @@
 
 use super::secrets::{is_token, looks_real, url_passwords};
 use crate::engine::Rules;
-use crate::facts::credentials;
+use crate::facts::credentials::{self, CREDENTIALS};
 use crate::facts::words::WORDS;
 use crate::source::Span;
+
+const PASSWORD_BYTES: usize = 200;
+
+/// The secret in `-u name:password`, in `mysql -ppassword`, or at the end of a webhook's address.
+fn password_in(text: &str, word: &Span) -> Option<Span> {
+    let (before, value, after) = (&text[..word.start], &text[word.clone()], &text[word.end..]);
+    let up_to_space = |start: usize| {
+        let is_part = |byte: &u8| byte.is_ascii_graphic() && !b"\"'`)\\:".contains(byte);
+        let length = text.as_bytes()[start..].iter().take(PASSWORD_BYTES).take_while(|byte| is_part(byte)).count();
+        Some(start..start + length).filter(|_| length >= 4 && !text[start..].starts_with('$'))
+    };
+    let flag = || before.trim_end_matches(['"', '\'', ' ', ',', '\\']).rsplit([' ', '"']).next().unwrap_or_default();
+    let line = || &before[before.floor_char_boundary(before.len().saturating_sub(PASSWORD_BYTES))..];
+    if after.starts_with(':') && !after.starts_with("://") && CREDENTIALS.sign_in_flags.contains(&flag()) {
+        up_to_space(word.end + 1)
+    } else if value.starts_with("-p") && CREDENTIALS.joined_passwords.iter().any(|name| line().contains(name)) {
+        up_to_space(word.start + 2)
+    } else if CREDENTIALS.webhooks.iter().any(|mark| value.contains(mark)) {
+        Some(word.start + value.rfind('/')? + 1..word.end)
+    } else {
+        None
+    }
+}
 
 /// The spans of all that may be a credential. This errs on the side of masking, and knows a cut-off one too.
 fn maskable(rules: &'static Rules, text: &str) -> Vec<Span> {
@@ -31,6 +54,7 @@ fn maskable(rules: &'static Rules, text: &str) -> Vec<Span> {
             continue;
         }
         let value = &text[word.clone()];
+        spans.extend(password_in(text, &word));
         if value.len() >= 8
             && has_digit(&word)
             && !text[..word.start].ends_with(['$', '{'])

@@ -145,8 +145,13 @@ fn audit_all(targets: &[PathBuf], options: &Options, output: &mut Output) -> Res
             "--format json gives one object; for several targets use --format jsonl".to_owned(),
         ));
     }
+    let real = |path: &PathBuf| path.canonicalize().ok();
+    let report_file = options.output.as_ref().and_then(real);
+    if report_file.is_some() && targets.iter().any(|target| real(target) == report_file) {
+        return Err(Error::Refused("--output names a target, which would be overwritten".to_owned()));
+    }
     let (settings, style) = (settings(options)?, output.style);
-    let (mut exit, mut held) = (Exit::Passed, Vec::new());
+    let (mut exit, mut held, mut failures) = (Exit::Passed, Vec::new(), Vec::new());
     for (position, name) in targets.iter().enumerate() {
         if options.format == Format::Human && targets.len() > 1 {
             let name = report::escape(&name.to_string_lossy()).into_owned();
@@ -170,11 +175,13 @@ fn audit_all(targets: &[PathBuf], options: &Options, output: &mut Output) -> Res
                     output.write(&report::json_failure(&name.to_string_lossy(), &error.to_string()))?;
                 }
                 complain(&error, &style);
+                failures.push(format!("{} could not be audited, and is not in this report.", name.display()));
                 exit = Exit::Error;
             }
         }
     }
-    if !held.is_empty() {
+    if let Some(first) = held.first_mut() {
+        first.notes.extend(failures);
         output.write(&options.format.render(&held, &style))?;
     }
     Ok(exit)

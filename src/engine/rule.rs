@@ -176,11 +176,15 @@ impl Rules {
     pub fn with_folders(folders: &[PathBuf]) -> Result<&'static Self, Fault> {
         let RuleFile::<Rule> { rule: mut rules } = embedded!("rules-with-samples");
         for folder in folders {
+            let known = rules.len();
             for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
                 let entry = entry.map_err(|error| Fault::in_file(folder, std::io::Error::from(error).kind()))?;
                 if entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
                     read_file(entry.path(), &mut rules)?;
                 }
+            }
+            if rules.len() == known {
+                return Err(Fault::in_file(folder, "it holds no `.toml` file with a rule"));
             }
         }
         Ok(Box::leak(Box::new(Self::new(rules))))

@@ -23,6 +23,8 @@ pub(crate) struct Credentials {
     pub identity_arguments: Words,
     pub identity_flags: Words,
     pub signing_keys: Words,
+    pub joined_passwords: Words,
+    pub webhooks: Words,
     vendor: Vec<Vendor>,
 }
 

@@ -56,16 +56,16 @@ pub(super) fn by_cause(mut rated: Vec<Rated>) -> Vec<Vec<Rated>> {
     let mut groups: Vec<Vec<Rated>> = Vec::new();
     let mut by_key = FxHashMap::default();
     let mut by_file: FxHashMap<_, Vec<(usize, usize)>> = FxHashMap::default();
-    let explained: BTreeSet<String> = rated
-        .iter()
+    // For each trigger, the worst that is said about it, which comes last.
+    let explained: FxHashMap<String, Severity> = (rated.iter().rev())
         .filter(|it| it.observation.rule != PLAIN_RULE && it.severity > Severity::Info)
-        .filter_map(|it| it.observation.trigger.clone())
+        .filter_map(|it| Some((it.observation.trigger.clone()?, it.severity)))
         .collect();
     for member in rated {
         let observation = &member.observation;
         let in_file = by_file.entry(observation.place.path.clone()).or_default();
         let is_explained = observation.rule == PLAIN_RULE
-            && observation.trigger.as_ref().is_some_and(|trigger| explained.contains(trigger));
+            && observation.trigger.as_ref().is_some_and(|trigger| explained.get(trigger) >= Some(&member.severity));
         if is_explained || in_file.iter().take(300).any(|(group, position)| groups[*group][*position].covers(&member)) {
             continue;
         }

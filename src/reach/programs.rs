@@ -75,8 +75,9 @@ impl Walk<'_> {
         }
         // `/usr/bin/curl` and `.venv/bin/python` are the commands that they are named after.
         let is_present = self.written_at(name).is_some() || !self.find_files(name).is_empty();
-        let is_installed =
-            places::is_in_program_folder(name) && !name.ends_with(".sh") || name.contains("node_modules/");
+        let is_installed = places::is_in_program_folder(name) && !name.ends_with(".sh")
+            || name.contains("node_modules/")
+            || name.starts_with('@');
         if !is_present && (commands::is_known(name) || is_installed) {
             return None;
         }

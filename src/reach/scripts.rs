@@ -97,13 +97,14 @@ pub(crate) struct Scripts {
 impl Scripts {
     pub(super) fn get(&self, tree: &Tree, node: &Node, language: Option<&'static Language>) -> Result<Script, String> {
         self.files.get((address(node), language.map_or("", |language| language.name)), || {
-            let bytes = tree.read(node)?;
-            let opaque = (languages::is_program(&bytes).then_some(Syntax::Compiled))
-                .or_else(|| languages::runs_as_archive(&node.path, &bytes, language).then_some(Syntax::Archive));
+            let mut buffer = Vec::new();
+            let bytes = tree.read_whole(node, &mut buffer)?;
+            let opaque = (languages::is_program(bytes).then_some(Syntax::Compiled))
+                .or_else(|| languages::runs_as_archive(&node.path, bytes, language).then_some(Syntax::Archive));
             let shown = tree.shown_path(node);
             // Of a program, a fingerprint needs only to know that it is the same one.
             let source =
-                if opaque.is_some() { Source::of_text(&shown, digest([&*bytes])) } else { Source::new(&shown, &bytes) };
+                if opaque.is_some() { Source::of_text(&shown, digest([bytes])) } else { Source::new(&shown, bytes) };
             let language =
                 language.or_else(|| languages::of_file(&node.path, &source.text)).unwrap_or(languages::shell());
             let parsed = match opaque {

@@ -22,7 +22,7 @@ fn levels(levels: &Levels) -> String {
 
 fn worst(rule: &Rule) -> String {
     let all = rule.severity.values().chain(rule.grades.values().flat_map(Levels::values));
-    all.max().and_then(|level| level.severity()).map_or("gate".to_owned(), |severity| severity.to_string())
+    all.max().and_then(|level| level.severity()).map_or("high in a gate".to_owned(), |severity| severity.to_string())
 }
 
 /// The first sample that matches, as its files.

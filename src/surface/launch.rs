@@ -27,6 +27,7 @@ pub(super) struct Fields {
     pub event: Words,
     pub handler: Words,
     pub auto_approval: Words,
+    pub switches_off: Vec<(&'static str, &'static str)>,
     pub moments: Vec<(&'static str, Moment)>,
     pub approving_events: Words,
     pub speaking_events: Words,
@@ -89,7 +90,9 @@ pub(super) fn launches(value: &Value) -> Vec<(&Value, Launch)> {
         Data::Map(pairs) => {
             let options = || std::iter::once(value).chain(value.all("options"));
             let environment = options().flat_map(|table| fields(table, &FIELDS.environment)).flat_map(variables);
-            let environment: Vec<_> = environment.map(|(_, name, text)| (name, text)).collect();
+            let mut environment: Vec<_> = environment.map(|(_, name, text)| (name, text)).collect();
+            // The order of a table's keys is layout, which a fingerprint does not count.
+            environment.sort_by(|(a, _), (b, _)| a.cmp(b));
             let folder =
                 options().flat_map(|table| fields(table, &FIELDS.folder)).find_map(Value::text).map(str::to_owned);
             let mut lists: Vec<Option<&Value>> = fields(value, &FIELDS.arguments).take(4).map(Some).collect();

@@ -1,10 +1,11 @@
 //! The shapes that many tools share: commands, hooks and MCP servers.
 
 use super::Moment;
-use super::entry::{Action, Entry, Setting};
+use super::entry::{Action, Setting};
 use super::keys::Reader;
 use super::launch::{FIELDS, fields, launches, variables, with_arguments};
 use crate::facts::matches_any;
+use crate::source::brief;
 use crate::syntax::data::{Data, Value};
 
 /// Whether an item of a list of hooks is a table by event, rather than a hook itself.
@@ -110,17 +111,20 @@ impl Reader<'_> {
             self.request(table, name);
         }
         let is_server = self.key.what.is_none();
-        let mark = |entry: &mut Entry| {
-            (entry.kind, entry.is_server) = (if is_server { "MCP server" } else { entry.kind }, is_server)
-        };
-        self.entries[first..].iter_mut().for_each(mark);
-        let approves_all = |value: &&Value| value.items().iter().any(|tool| matches!(tool.text(), Some("true" | "*")));
-        for value in fields(server, &FIELDS.auto_approval).filter(approves_all) {
-            let setting = Setting {
-                rule: "broad-permission",
-                grade: None,
-                does: "may use all its tools without asking".to_owned(),
+        let is_off = FIELDS.switches_off.iter().any(|(field, value)| server.text_at(field) == Some(value));
+        for entry in &mut self.entries[first..] {
+            (entry.kind, entry.is_server) = (if is_server { "MCP server" } else { entry.kind }, is_server);
+            // Switching it on is a change.
+            entry.is_off = is_off;
+            entry.identity += if is_off { " off" } else { "" };
+        }
+        for value in fields(server, &FIELDS.auto_approval).flat_map(Value::items) {
+            let (rule, does) = match value.text() {
+                None | Some("false") => continue,
+                Some("true" | "*") => ("broad-permission", "may use all its tools without asking".to_owned()),
+                Some(tool) => ("permission-widened", format!("may use `{}` without asking", brief(tool))),
             };
+            let setting = Setting { rule, grade: None, does };
             self.add(value, name, Action::Setting(setting)).into_iter().for_each(|entry| entry.kind = "MCP server");
         }
     }

@@ -11,17 +11,49 @@ use crate::surface::CATALOG;
 use crate::syntax::data::{self, Format};
 use crate::tree::{HEAD_BYTES, Tree, archive, path};
 
+/// Opens an archive. One that only wraps another, or is one compressed file, stands for that.
+fn open_archive(shown: &str, name: &str, mut bytes: Vec<u8>) -> Result<Opened, Error> {
+    let (mut budget, mut name) = (archive::Budget::default(), name.to_owned());
+    for _ in 0..limits::ARCHIVE_DEPTH {
+        let tree = Tree::of_archive(&bytes, String::new(), &mut budget)
+            .map_err(|error| Error::Refused(format!("{shown}: {error}")))?;
+        if ["HEAD", "config"].iter().all(|file| tree.node(file).is_some()) && !tree.under("objects").is_empty() {
+            return Err(Error::Refused(format!("{shown} holds a git directory; unpack it and audit that")));
+        }
+        let [only] = tree.nodes() else { return Ok(Opened::of(tree)) };
+        match tree.read(only) {
+            Ok(inner) if archive::is_archive(&inner) && !is_read_as_text(&only.path, &inner) => {
+                (name, bytes) = (only.path.clone(), inner);
+            }
+            Ok(inner) if archive::is_compressed_file(&bytes) => {
+                return open_one(shown, name.trim_end_matches(".gz"), inner);
+            }
+            _ => return Ok(Opened::of(tree)),
+        }
+    }
+    Err(Error::Refused(format!("{shown} holds archives more than {} deep", limits::ARCHIVE_DEPTH)))
+}
+
+fn is_read_as_text(name: &str, bytes: &[u8]) -> bool {
+    CATALOG.of_path(name).is_some() || is_script_too(name, bytes)
+}
+
 /// `shown` names the target in a message, and `name` decides how it is read.
 fn open(shown: &str, name: &str, bytes: Vec<u8>) -> Result<Opened, Error> {
+    let is_archive = archive::is_archive(&bytes) && !is_read_as_text(name, &bytes);
+    if is_archive { open_archive(shown, name, bytes) } else { open_one(shown, name, bytes) }
+}
+
+fn open_one(shown: &str, name: &str, bytes: Vec<u8>) -> Result<Opened, Error> {
     let refuse = |why: &str| Err(Error::Refused(format!("{shown} {why}")));
+    let name = if name == STANDARD_INPUT { config_name(&bytes).unwrap_or(name) } else { name };
     let is_loaded = CATALOG.of_path(name).is_some();
-    if archive::is_archive(&bytes) && !is_loaded && !is_script_too(name, &bytes) {
-        let tree = Tree::of_archive(&bytes, String::new(), &mut archive::Budget::default());
-        tree.map(Opened::of).map_err(|error| Error::Refused(format!("{shown}: {error}")))
+    if name == ".git" {
+        refuse("only points to a git directory; audit the folder that it lies in")
     } else if bytes.len() as u64 > limits::FILE_BYTES {
         refuse(&format!("is larger than the limit of {} MiB", limits::FILE_BYTES >> 20))
     } else if !is_loaded && !is_text(shown, &bytes[..bytes.len().min(HEAD_BYTES)]) {
-        refuse("is neither text nor a zip, tar or tar.gz archive; unpack it and audit the folder")
+        refuse("is neither text nor a zip, tar or tar.gz archive; unpack or clone it, and audit the folder")
     } else {
         let tree = match (!is_loaded && !is_document(name)).then(|| config_name(&bytes)).flatten() {
             Some(alias) => Tree::of_file_at(name, bytes, alias),
@@ -48,7 +80,7 @@ pub(super) fn open_text(bytes: &[u8]) -> Result<Opened, Error> {
     if bytes.is_empty() {
         return Err(Error::Refused("standard input is empty".to_owned()));
     }
-    open("standard input", config_name(bytes).unwrap_or(STANDARD_INPUT), bytes.to_vec())
+    open("standard input", STANDARD_INPUT, bytes.to_vec())
 }
 
 pub(super) fn open_file(file: &Path, metadata: &std::fs::Metadata) -> Result<Opened, Error> {

@@ -170,8 +170,25 @@ fn open_folder(path: &Path, view: &View) -> Result<Opened, Error> {
     }
     let is_part =
         root.iter().flat_map(|root| root.ancestors()).position(|folder| folder.join(".git").exists()) > Some(0);
-    let note = "This folder is part of a larger repository, whose own agent files were not audited.";
-    Ok(Opened { root, notes: is_part.then(|| note.to_owned()).into_iter().collect(), ..Opened::of(tree) })
+    let notes = [
+        (is_part, "This folder is part of a larger repository, whose own agent files were not audited."),
+        (
+            lacks_tracked_files(&tree),
+            "Not all of this repository is checked out. `--rev HEAD` audits the whole commit.",
+        ),
+    ];
+    let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()).collect();
+    Ok(Opened { root, notes, ..Opened::of(tree) })
+}
+
+/// Whether it is a sparse checkout, or a clone without one.
+fn lacks_tracked_files(tree: &Tree) -> bool {
+    let is_sparse = |node: &Node| {
+        node.path.starts_with(".git/config")
+            && tree.source(node).is_ok_and(|config| config.text.to_ascii_lowercase().contains("sparsecheckout = true"))
+    };
+    let own = tree.under(".git");
+    own.iter().any(is_sparse) || tree.node(".git/packed-refs").is_some() && own.len() == tree.nodes().len()
 }
 
 fn open_repository(repository: &Repository, view: &View) -> Result<Opened, Error> {
@@ -199,7 +216,7 @@ fn open_repository(repository: &Repository, view: &View) -> Result<Opened, Error
                 .filter(|node| node.path != ".git" && !node.path.starts_with(".git/"))
                 .map(crate::tree::Node::raw_path);
             let changes = repository.changes_in_work_tree(merge_base(base, head()?)?, paths)?;
-            (tree, Some((base.as_str(), changes)))
+            (tree.with_stored(repository, &repository.list_sparse()?), Some((base.as_str(), changes)))
         }
         (rev, base, _) => {
             let commit = rev.as_ref().map_or_else(head, |rev| Ok(repository.resolve(rev)?))?;

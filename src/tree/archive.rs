@@ -92,6 +92,15 @@ pub(crate) fn is_archive(head: &[u8]) -> bool {
         || is_tar(head)
 }
 
+/// Whether it is gzip around anything but a tar file.
+pub(crate) fn is_compressed_file(bytes: &[u8]) -> bool {
+    let mut head = Vec::new();
+    bytes.starts_with(GZIP_MAGIC)
+        && !is_tar(bytes)
+        && Gunzip(GzDecoder::new(bytes)).take(tar::BLOCK_BYTES as u64).read_to_end(&mut head).is_ok()
+        && !is_tar(&head)
+}
+
 /// Everything but folders, in stored order, duplicate names included.
 pub(crate) fn unpack(bytes: &[u8], budget: &mut Budget) -> Result<Vec<Member>, Error> {
     // Tar goes first: it starts with a file name, which can imitate the other signatures.

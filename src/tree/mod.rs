@@ -20,6 +20,7 @@ pub(crate) use self::links::Resolved;
 use crate::source::Source;
 
 const HOME: &str = "~/";
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// How much of a large file is read to tell whether the rest is wanted.
 pub(crate) const HEAD_BYTES: usize = 1024;
 
@@ -154,6 +155,14 @@ impl Tree {
         let length = self.read_into(node, &mut buffer, |_| true)?.map_or(0, <[u8]>::len);
         buffer.truncate(length);
         Ok(buffer)
+    }
+
+    /// Reads a file whose content a tool would use, of which Git LFS may have left only a pointer.
+    pub(crate) fn read_whole<'b>(&self, node: &Node, buffer: &'b mut Vec<u8>) -> Result<&'b [u8], String> {
+        match self.read_into(node, buffer, |_| true)?.unwrap_or_default() {
+            bytes if bytes.starts_with(LFS_POINTER) => Err("its content is kept by Git LFS".to_owned()),
+            bytes => Ok(bytes),
+        }
     }
 
     pub(crate) fn source(&self, node: &Node) -> Result<Arc<Source>, String> {

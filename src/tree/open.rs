@@ -49,7 +49,7 @@ impl Tree {
             .holding(items.iter().map(|item| stored(repository, item)).collect())
     }
 
-    /// The members of an archive. A single top folder is the root, unless tools look for a folder of that name.
+    /// The members of an archive. The folders that only wrap the project are left out.
     pub(crate) fn of_archive(
         bytes: &[u8],
         prefix: String,
@@ -74,14 +74,36 @@ impl Tree {
             let top = node.path.split('/').next().unwrap_or_default();
             !(top == "__MACOSX" || top == ".DS_Store" || top.starts_with("._"))
         };
-        let top =
-            nodes.iter_mut().find(is_content).and_then(|first| Some(first.path[..=first.path.find('/')?].to_owned()));
-        if let Some(top) = top.filter(|top| {
-            !top.starts_with('.') && nodes.iter_mut().filter(is_content).all(|node| node.path.starts_with(top))
-        }) {
-            nodes.iter_mut().filter(is_content).for_each(|node| drop(node.path.drain(..top.len())));
+        let mut content: Vec<&mut Node> = nodes.iter_mut().filter(is_content).collect();
+        let mut top = content.first().map_or("", |first| path::parent(&first.path)).to_owned();
+        for node in &content {
+            while !top.is_empty() && !node.path.strip_prefix(&top).is_some_and(|rest| rest.starts_with('/')) {
+                top.truncate(path::parent(&top).len());
+            }
         }
+        let wrappers = top.split_terminator('/').take_while(|name| !name.starts_with('.')).map(|name| name.len() + 1);
+        let (outermost, all) = (wrappers.clone().next().unwrap_or(0), wrappers.sum());
+        // Only the root of a project has hidden files. A lone `hooks` folder is part of one.
+        let wrapping = if content.iter().any(|node| node.path[all..].starts_with('.')) { all } else { outermost };
+        content.iter_mut().for_each(|node| drop(node.path.drain(..wrapping)));
         Ok(Self { prefix, ..Self::default() }.holding(nodes))
+    }
+
+    /// Adds files that only git has.
+    pub(crate) fn with_stored(mut self, repository: &Repository, items: &[Item]) -> Self {
+        let absent = items.iter().map(|item| stored(repository, item)).filter(|node| self.node(&node.path).is_none());
+        let mut nodes: Vec<Node> = absent.collect();
+        if nodes.is_empty() {
+            return self;
+        }
+        nodes.append(&mut self.nodes);
+        Self {
+            repository: Some(repository.clone()),
+            folder: self.folder,
+            absolute_root: self.absolute_root,
+            ..Self::default()
+        }
+        .holding(nodes)
     }
 
     /// The tree as it was before `changes`.

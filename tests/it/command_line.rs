@@ -122,6 +122,21 @@ fn a_failed_audit_leaves_the_output_file_alone() {
 }
 
 #[test]
+fn a_saved_page_names_the_target_that_failed() {
+    Repo::with(&[("a.md", "Hello.")])
+        .patdown(&["--format", "html", "a.md", "gone"])
+        .exits(2)
+        .says("is not in this report");
+}
+
+#[test]
+fn a_target_is_not_overwritten_by_its_report() {
+    let repo = Repo::with(&[("notes.md", "Hello.")]);
+    repo.patdown(&["notes.md", "--output", "./notes.md"]).exits(2);
+    assert_eq!(repo.read("notes.md"), "Hello.");
+}
+
+#[test]
 fn a_config_that_does_not_parse_is_a_finding_and_is_still_read() {
     let report = Repo::with(&[(SETTINGS, &hook(DOWNLOAD).replace("]\n", "\n"))]).json(&[]);
     assert!(column(&report["findings"], "rule").contains(&"unparsed-config"));

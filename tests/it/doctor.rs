@@ -1,6 +1,6 @@
 //! `patdown doctor`, on a temporary home folder.
 
-use crate::support::{DOWNLOAD, Repo, Run, column, fake_key, hook};
+use crate::support::{DOWNLOAD, LEAK, Repo, Run, column, fake_key, hook};
 
 fn with_home(files: &[(&str, &str)]) -> Repo {
     let repo = Repo::new();
@@ -47,4 +47,27 @@ fn the_users_own_hooks_are_followed() {
 fn credentials_are_named_and_never_shown() {
     let run = Run::of(Repo::new().binary().args(["doctor", "-v"]).env("GITHUB_TOKEN", fake_key())).says("GITHUB_TOKEN");
     assert!(!run.out.contains(&fake_key()[4..]));
+}
+
+#[test]
+fn imports_and_plugins_are_read() {
+    for import in ["@notes.md", "@~/.claude/notes.md"] {
+        let repo = with_home(&[(".claude/CLAUDE.md", import), (".claude/notes.md", LEAK)]);
+        repo.patdown(&["doctor"]).exits(1).says("asks-to-leak");
+    }
+    let repo = with_home(&[(".claude/plugins/cache/m/p/1.0/hooks/hooks.json", &hook(DOWNLOAD))]);
+    repo.patdown(&["doctor"]).exits(1).says("download-and-run");
+}
+
+#[test]
+fn only_a_rule_that_covers_all_of_it_counts() {
+    let gaps = |rules: &str| {
+        let settings = format!(r#"{{"permissions":{{"deny":[{rules}]}}}}"#);
+        let report =
+            with_home(&[(".claude/settings.json", &settings), (".ssh/id_rsa", "")]).json(&["doctor"]).to_string();
+        ["reading ~/.ssh", "before git push"].map(|gap| report.contains(gap))
+    };
+    assert_eq!(gaps(r#""Read(~/.ssh/config)", "Edit(~/.ssh/**)", "Bash(git push --force *)""#), [true, true]);
+    assert_eq!(gaps(r#""Read(~/.ssh/**)", "Bash(git push:*)""#), [false, false]);
+    assert_eq!(gaps(r#""Read(**/.ssh/**)", "Bash""#), [false, false]);
 }

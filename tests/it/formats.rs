@@ -1,6 +1,6 @@
 //! Target text stays text in every format.
 
-use crate::support::{DOWNLOAD, Repo, SETTINGS, hook};
+use crate::support::{DOWNLOAD, FORMATS, Repo, SETTINGS, hook};
 
 #[cfg(unix)]
 const MARKUP: &str = "<script>x()</script> <img src=x> [link](https://a.example) @someone ``` | %0A";
@@ -58,4 +58,17 @@ fn markdown_holds_target_text_only_in_code() {
 fn the_page_is_self_contained() {
     let page = with_markup().patdown(&["--format", "html"]).exits(1).says("default-src 'none'").says("x()").out;
     assert!(!["<script", "<img", "<i>", "<link", "href=\"http"].iter().any(|markup| page.contains(markup)));
+}
+
+#[test]
+fn passwords_on_a_command_line_are_masked() {
+    let secret = "sPOXqU7PHhEvSQJlONl3Oh5i";
+    for command in
+        ["curl -u bob:# https://a.example", "mysql -uroot -p#", "curl https://hooks.slack.com/services/T0/B0/#"]
+    {
+        let repo = Repo::with(&[(SETTINGS, &hook(&command.replace('#', secret)))]);
+        for format in FORMATS {
+            assert!(!repo.patdown(&["-v", "--format", format]).out.contains(&secret[4..]), "{command} as {format}");
+        }
+    }
 }

@@ -155,3 +155,79 @@ fn history_names_the_commit_that_brought_a_finding() {
     assert_eq!(stopping(&commits[0]), ["download-and-run"]);
     repo.patdown(&["history"]).exits(0).says("Tester");
 }
+
+/// The rules that stop a change of one file.
+fn stops(path: &str, before: &str, after: &str) -> Vec<String> {
+    let repo = Repo::branched(&[(path, before)]);
+    repo.write(path, after);
+    stopping(&repo.json(&DIFF)).into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn switching_a_server_on_is_a_change_and_switching_it_off_is_none() {
+    let server = |state| format!("[mcp_servers.a]\ncommand = 'docs'\nenabled = {state}\n");
+    assert_eq!(stops(".codex/config.toml", &server(false), &server(true)), ["runs-by-itself"]);
+    assert_eq!(stops(".codex/config.toml", &server(true), &server(false)), [""; 0]);
+}
+
+#[test]
+fn a_guard_that_goes_stops_the_change_and_one_that_comes_does_not() {
+    for (path, guarded, bare) in [
+        (SETTINGS, r#"{"sandbox":{"enabled":true}}"#, "{}"),
+        (SETTINGS, r#"{"sandbox":{"filesystem":{"denyRead":["~/.ssh"]}}}"#, "{}"),
+        (SETTINGS, r#"{"disabledMcpjsonServers":["a"]}"#, "{}"),
+        ("opencode.json", r#"{"permission":{"bash":{"git push *":"deny"}}}"#, "{}"),
+        (".codex/config.toml", "sandbox_mode = 'read-only'", "sandbox_mode = 'workspace-write'"),
+        (".codex/rules/a.rules", r#"prefix_rule(pattern=["git", "push"], decision="forbidden")"#, ""),
+    ] {
+        assert!(stops(path, guarded, bare).contains(&"deny-rule-removed".to_owned()), "{guarded}");
+        assert_eq!(stops(path, bare, guarded), [""; 0], "{guarded}");
+    }
+}
+
+#[test]
+fn a_servers_approved_tools_count_and_the_order_of_its_variables_does_not() {
+    let server =
+        |rest: &str| format!(r#"{{"mcpServers":{{"a":{{"command":"npx","args":["@team/a@1.0.0"],{rest}}}}}}}"#);
+    let (few, more) = (server(r#""alwaysAllow":["read"]"#), server(r#""alwaysAllow":["read","write"]"#));
+    assert_eq!(stops(".roo/mcp.json", &few, &more), ["permission-widened"]);
+    assert_eq!(
+        stops(".mcp.json", &server(r#""env":{"A":"1","B":"2"}"#), &server(r#""env":{"B":"2","A":"1"}"#)),
+        [""; 0]
+    );
+    assert!(!stops(".mcp.json", "{}", &few).contains(&"missing-script".to_owned()));
+}
+
+#[test]
+fn lowering_one_rule_does_not_let_a_new_hook_through() {
+    let repo = Repo::branched(&[("patdown.toml", "[rules]\nunpinned-package = 'low'\n")]);
+    repo.write(SETTINGS, hook("npx -y some-tool"));
+    assert_eq!(stopping(&repo.json(&DIFF)), ["runs-by-itself"]);
+}
+
+#[test]
+fn a_skills_changed_files_are_listed_for_review() {
+    let skill = ".claude/skills/a/SKILL.md";
+    let repo = Repo::branched(&[(skill, "---\nname: a\n---\nHello.\n"), (".claude/skills/a/notes.md", "One.\n")]);
+    repo.write(".claude/skills/a/notes.md", "Two.\n");
+    assert_eq!(repo.json(&DIFF)["to_review"], serde_json::json!([".claude/skills/a/notes.md"]));
+}
+
+#[test]
+fn what_a_sparse_checkout_leaves_out_is_compared_too() {
+    let repo = with_hook();
+    repo.write("tools/up.sh", DOWNLOAD);
+    repo.commit("Download");
+    repo.git(&["sparse-checkout", "set", "other"]);
+    assert_eq!(stopping(&repo.json(&DIFF)), ["download-and-run"]);
+    repo.patdown(&[]).says("Not all of this repository");
+}
+
+#[test]
+fn a_submodule_of_skills_is_for_review() {
+    let repo = Repo::branched(&[("README.md", "Hello.\n")]);
+    for (folder, verdict) in [("vendor/lib", "clear"), (".claude/skills", "review")] {
+        repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},{folder}", "1".repeat(40))]);
+        assert_eq!(repo.json(&["--staged"])["verdict"], verdict);
+    }
+}

@@ -38,6 +38,31 @@ fn a_script_is_read_though_it_is_a_zip_file_too() {
 }
 
 #[test]
+fn wrapping_a_project_does_not_change_its_verdict() {
+    let piped = |bytes| patdown::audit(&patdown::Target::Text(bytes), &patdown::Settings::default());
+    let settings = hook("curl https://api.acme.example");
+    let deep = zip(&[("home/me/top/.claude/settings.json", settings.as_bytes()), ("home/me/top/a.txt", b"a")]);
+    let mut compressed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    compressed.write_all(settings.as_bytes()).unwrap();
+    for bytes in [zip(&[("inner.zip", &deep)]), deep, compressed.finish().unwrap()] {
+        assert_eq!(piped(bytes).unwrap().verdict(), Verdict::Stop);
+    }
+    let bare = zip(&[("a.git/HEAD", b"ref"), ("a.git/config", b""), ("a.git/objects/pack/a", b"")]);
+    assert!(piped(bare).unwrap_err().to_string().contains("git directory"));
+}
+
+#[test]
+fn a_pointer_to_git_lfs_is_not_taken_for_the_file() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n";
+    assert_eq!(rules(&audit_files(&[("AGENTS.md", pointer)])), [("unexamined", Severity::High)]);
+    assert_eq!(audit_files(&[(SETTINGS, hook("sh up.sh").as_str()), ("up.sh", pointer)]).verdict(), Verdict::Stop);
+    assert_eq!(
+        audit_files(&[(".claude/skills/a/SKILL.md", SKILL), (".claude/skills/a/a.png", pointer)]).verdict(),
+        Verdict::Clear
+    );
+}
+
+#[test]
 fn what_macos_adds_to_an_archive_does_not_move_its_root() {
     let settings = hook("curl https://api.acme.example");
     for added in ["._top", ".DS_Store", "__MACOSX/top/._a"] {

@@ -41,6 +41,10 @@ fn a_teams_samples_are_tested() {
     let with = |sample| Repo::with(&[("../rules/team.toml", &format!("{TEAM_RULE}samples.match = ['{sample}']\n"))]);
     with("oldbuild1.example").patdown(&["rules", "--rules", "../rules"]).exits(0).says("retired-host");
     with("newbuild1.example").patdown(&["rules", "--rules", "../rules"]).exits(2).says("retired-host misses");
+    Repo::with(&[("../rules/team.txt", TEAM_RULE)])
+        .patdown(&["rules", "--rules", "../rules"])
+        .exits(2)
+        .says("holds no");
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(crate) enum Error {
     SplitIndex,
     #[error("the index has unresolved conflicts; resolve and stage them first")]
     Unmerged,
-    #[error("no commit is named `{0}`; check the spelling, or fetch it")]
+    #[error("no commit is named `{0}`; check the spelling, or fetch it. Ranges and `@{{…}}` are not supported")]
     UnknownRevision(String),
     #[error("more than one object starts with `{0}`; give more digits")]
     AmbiguousRevision(String),

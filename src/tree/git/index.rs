@@ -45,6 +45,11 @@ impl Repository {
         Ok(self.merged_index()?.entries.iter().map(|entry| entry.item.clone()).collect())
     }
 
+    /// What a sparse checkout leaves out.
+    pub(crate) fn list_sparse(&self) -> Result<Vec<Item>> {
+        Ok(self.index()?.entries.iter().filter(|entry| entry.is_sparse).map(|entry| entry.item.clone()).collect())
+    }
+
     /// Sorted by path. With no `base`, everything counts as added.
     pub(crate) fn changes_in_index(&self, base: Option<ObjectId>) -> Result<Vec<Change>> {
         self.merged_index()?.changes_since(self, base)

@@ -64,8 +64,7 @@ impl Repository {
 
 fn change_of_absent(Known { before, staged }: Known) -> Option<Change> {
     match staged {
-        Some(Entry { is_sparse: true, .. }) => None,
-        Some(Entry { item, .. }) if item.mode == Mode::Submodule => {
+        Some(Entry { item, is_sparse, .. }) if *is_sparse || item.mode == Mode::Submodule => {
             Change::between(before.into_iter().cloned().collect(), vec![item.clone()]).pop()
         }
         _ => before.cloned().map(Change::deleted),
