@@ -202,6 +202,7 @@ impl Home<'_> {
         // A rule spells an absolute path with two slashes.
         let absolute = format!("/{}", self.folder.to_string_lossy());
         let glob = own.trim_matches(['(', ')']).replace(":*", " *").replace(&absolute, "~");
+        let glob = glob.replace("//**", "**").replace("**/*", "**");
         own.is_empty() || matches_any([&glob, &format!("{}/*", glob.trim_end_matches('/'))], argument)
     }
 

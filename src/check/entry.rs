@@ -38,9 +38,7 @@ pub(super) fn cause_of(entry: &Entry) -> Cause {
         note: if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) },
         exposure: entry.exposure,
         links: entry.site.chain.iter().cloned().chain(own_link).collect(),
-        gated: (entry.exposure >= Exposure::Container || entry.exposure == Exposure::Ci)
-            && !entry.site.surface.quiet
-            && !entry.is_off,
+        gated: (entry.exposure >= Exposure::Container || entry.exposure == Exposure::Ci) && !entry.site.surface.quiet,
         is_server: entry.is_server,
         is_skill_script: entry.kind == "script",
         own_folder: entry.site.own_folder.clone(),

@@ -6,24 +6,32 @@ use crate::facts::credentials::{self, CREDENTIALS};
 use crate::facts::words::WORDS;
 use crate::source::Span;
 
-const PASSWORD_BYTES: usize = 200;
+/// How far a command line is read to either side of a word.
+const LINE_BYTES: usize = 200;
+const WEBHOOK_KEY_BYTES: usize = 16;
 
 /// The secret in `-u name:password`, in `mysql -ppassword`, or at the end of a webhook's address.
 fn password_in(text: &str, word: &Span) -> Option<Span> {
     let (before, value, after) = (&text[..word.start], &text[word.clone()], &text[word.end..]);
-    let up_to_space = |start: usize| {
-        let is_part = |byte: &u8| byte.is_ascii_graphic() && !b"\"'`)\\:".contains(byte);
-        let length = text.as_bytes()[start..].iter().take(PASSWORD_BYTES).take_while(|byte| is_part(byte)).count();
-        Some(start..start + length).filter(|_| length >= 4 && !text[start..].starts_with('$'))
+    let line = &before[before.floor_char_boundary(before.len().saturating_sub(LINE_BYTES))..];
+    let is_given_to = |programs: &[&str]| {
+        let command = line.rsplit([';', '|', '&']).next().unwrap_or_default();
+        programs.iter().any(|program| command.contains(program))
     };
-    let flag = || before.trim_end_matches(['"', '\'', ' ', ',', '\\']).rsplit([' ', '"']).next().unwrap_or_default();
-    let line = || &before[before.floor_char_boundary(before.len().saturating_sub(PASSWORD_BYTES))..];
-    if after.starts_with(':') && !after.starts_with("://") && CREDENTIALS.sign_in_flags.contains(&flag()) {
-        up_to_space(word.end + 1)
-    } else if value.starts_with("-p") && CREDENTIALS.joined_passwords.iter().any(|name| line().contains(name)) {
-        up_to_space(word.start + 2)
+    // It ends where a shell would go on with something else, which a reviewer must see.
+    let from = |start: usize| {
+        let is_part = |byte: &&u8| byte.is_ascii_graphic() && !b"\"'`()\\:;|&$<>".contains(byte);
+        let length = text.as_bytes()[start..].iter().take(LINE_BYTES).take_while(is_part).count();
+        let password = start..start + length;
+        (length >= 4 && text[password.clone()].contains(char::is_alphabetic)).then_some(password)
+    };
+    let flag = || line.trim_end_matches(['"', '\'', ' ', ',', '\\']).rsplit([' ', '"']).next().unwrap_or_default();
+    if after.starts_with(':') && CREDENTIALS.sign_in_flags.contains(&flag()) {
+        from(word.end + 1).filter(|_| !after.starts_with(":/"))
+    } else if value.starts_with("-p") && is_given_to(&CREDENTIALS.joined_passwords) {
+        from(word.start + 2)
     } else if CREDENTIALS.webhooks.iter().any(|mark| value.contains(mark)) {
-        Some(word.start + value.rfind('/')? + 1..word.end)
+        Some(word.start + value.rfind('/')? + 1..word.end).filter(|end| end.len() >= WEBHOOK_KEY_BYTES)
     } else {
         None
     }

@@ -87,7 +87,7 @@ pub(crate) struct Lists {
     pub write_flags: Words,
     pub stream_joins: Words,
     pub leftover_tests: Words,
-    pub negated_tests: Words,
+    pub widening_tests: Words,
     pub deleting_actions: Words,
     pub picking_starts: Vec<String>,
     pub registry_writers: Words,

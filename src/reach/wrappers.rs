@@ -17,6 +17,7 @@ impl Walk<'_> {
         let is_program = || {
             commands::is_known(&first.text)
                 || first.text.contains('=')
+                || second.text.contains("://")
                 || first.text.contains('/') && !commands::is_known(&second.text)
                 // A linter that is not known, and the file that it checks.
                 || !self.find_files(&second.text).is_empty()
@@ -101,7 +102,7 @@ impl Walk<'_> {
         let line = Value::join(words, " ").text;
         let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
         let deletes =
-            has_any(&WORDS.deleting_actions) && (!has_any(&WORDS.leftover_tests) || has_any(&WORDS.negated_tests));
+            has_any(&WORDS.deleting_actions) && (!has_any(&WORDS.leftover_tests) || has_any(&WORDS.widening_tests));
         let mixed = folders.iter().find(|folder| deletes && places::is_mixed_folder(&folder.text));
         let is_any = names.is_empty() || mixed.is_some();
         let name = if is_any { Value::text("*") } else { Value::either(&names) };

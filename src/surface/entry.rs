@@ -100,8 +100,6 @@ pub(crate) struct Entry {
     /// A hook whose output is given to the model.
     pub speaks: bool,
     pub is_server: bool,
-    /// Its config switches it off.
-    pub is_off: bool,
     pub action: Action,
 }
 
@@ -119,7 +117,6 @@ impl Entry {
             approves: false,
             speaks: false,
             is_server: false,
-            is_off: false,
             action,
         }
     }

@@ -114,8 +114,7 @@ impl Reader<'_> {
         let is_off = FIELDS.switches_off.iter().any(|(field, value)| server.text_at(field) == Some(value));
         for entry in &mut self.entries[first..] {
             (entry.kind, entry.is_server) = (if is_server { "MCP server" } else { entry.kind }, is_server);
-            // Switching it on is a change.
-            entry.is_off = is_off;
+            // Not every tool obeys the switch, so it excuses nothing. Turning it is a change.
             entry.identity += if is_off { " off" } else { "" };
         }
         for value in fields(server, &FIELDS.auto_approval).flat_map(Value::items) {

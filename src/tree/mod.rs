@@ -20,7 +20,6 @@ pub(crate) use self::links::Resolved;
 use crate::source::Source;
 
 const HOME: &str = "~/";
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// How much of a large file is read to tell whether the rest is wanted.
 pub(crate) const HEAD_BYTES: usize = 1024;
 
@@ -78,6 +77,13 @@ fn hash_folded(path: &str) -> u64 {
         hasher.write(&folded[..part.len()]);
     }
     hasher.finish()
+}
+
+/// The id in a pointer to Git LFS. A file with any more in it is not one.
+fn lfs_object(bytes: &[u8]) -> Option<&str> {
+    let rest = bytes.strip_prefix(b"version https://git-lfs.github.com/spec/v1\noid sha256:")?;
+    let (id, size) = str::from_utf8(rest).ok()?.trim_end().split_once("\nsize ")?;
+    (id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()) && size.parse::<u64>().is_ok()).then_some(id)
 }
 
 impl Tree {
@@ -159,10 +165,8 @@ impl Tree {
 
     /// Reads a file whose content a tool would use, of which Git LFS may have left only a pointer.
     pub(crate) fn read_whole<'b>(&self, node: &Node, buffer: &'b mut Vec<u8>) -> Result<&'b [u8], String> {
-        match self.read_into(node, buffer, |_| true)?.unwrap_or_default() {
-            bytes if bytes.starts_with(LFS_POINTER) => Err("its content is kept by Git LFS".to_owned()),
-            bytes => Ok(bytes),
-        }
+        let bytes = self.read_into(node, buffer, |_| true)?.unwrap_or_default();
+        lfs_object(bytes).map_or(Ok(bytes), |id| Err(format!("its content is kept by Git LFS, as {id}")))
     }
 
     pub(crate) fn source(&self, node: &Node) -> Result<Arc<Source>, String> {

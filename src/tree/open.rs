@@ -83,8 +83,9 @@ impl Tree {
         }
         let wrappers = top.split_terminator('/').take_while(|name| !name.starts_with('.')).map(|name| name.len() + 1);
         let (outermost, all) = (wrappers.clone().next().unwrap_or(0), wrappers.sum());
-        // Only the root of a project has hidden files. A lone `hooks` folder is part of one.
-        let wrapping = if content.iter().any(|node| node.path[all..].starts_with('.')) { all } else { outermost };
+        // A hidden folder marks the root of a project. A lone `hooks` folder is only part of one.
+        let is_in_hidden_folder = |file: &str| file.starts_with('.') && file.contains('/');
+        let wrapping = if content.iter().any(|node| is_in_hidden_folder(&node.path[all..])) { all } else { outermost };
         content.iter_mut().for_each(|node| drop(node.path.drain(..wrapping)));
         Ok(Self { prefix, ..Self::default() }.holding(nodes))
     }

@@ -69,5 +69,6 @@ fn only_a_rule_that_covers_all_of_it_counts() {
     };
     assert_eq!(gaps(r#""Read(~/.ssh/config)", "Edit(~/.ssh/**)", "Bash(git push --force *)""#), [true, true]);
     assert_eq!(gaps(r#""Read(~/.ssh/**)", "Bash(git push:*)""#), [false, false]);
+    assert_eq!(gaps(r#""Read(//**/.ssh/**/*)""#), [false, true]);
     assert_eq!(gaps(r#""Read(**/.ssh/**)", "Bash""#), [false, false]);
 }

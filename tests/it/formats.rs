@@ -72,3 +72,12 @@ fn passwords_on_a_command_line_are_masked() {
         }
     }
 }
+
+#[test]
+fn masking_hides_no_command() {
+    for command in
+        ["true -u a:;./other.sh", "docker run -u 1000:1000 a", "rsync -u host:/srv/a .", "mysql a; find . -print"]
+    {
+        Repo::with(&[(SETTINGS, &hook(command))]).patdown(&["inventory"]).says(command);
+    }
+}

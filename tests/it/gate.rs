@@ -164,10 +164,10 @@ fn stops(path: &str, before: &str, after: &str) -> Vec<String> {
 }
 
 #[test]
-fn switching_a_server_on_is_a_change_and_switching_it_off_is_none() {
+fn switching_a_server_on_is_a_change_and_one_that_is_off_still_counts() {
     let server = |state| format!("[mcp_servers.a]\ncommand = 'docs'\nenabled = {state}\n");
     assert_eq!(stops(".codex/config.toml", &server(false), &server(true)), ["runs-by-itself"]);
-    assert_eq!(stops(".codex/config.toml", &server(true), &server(false)), [""; 0]);
+    assert_eq!(stops(".codex/config.toml", "", &server(false)), ["runs-by-itself"]);
 }
 
 #[test]
@@ -187,8 +187,11 @@ fn a_guard_that_goes_stops_the_change_and_one_that_comes_does_not() {
 
 #[test]
 fn a_servers_approved_tools_count_and_the_order_of_its_variables_does_not() {
-    let server =
-        |rest: &str| format!(r#"{{"mcpServers":{{"a":{{"command":"npx","args":["@team/a@1.0.0"],{rest}}}}}}}"#);
+    let server = |rest: &str| {
+        format!(
+            r#"{{"mcpServers":{{"a":{{"command":"npx","args":["-y","@team/a@1.0.0","postgresql://localhost/a"],{rest}}}}}}}"#
+        )
+    };
     let (few, more) = (server(r#""alwaysAllow":["read"]"#), server(r#""alwaysAllow":["read","write"]"#));
     assert_eq!(stops(".roo/mcp.json", &few, &more), ["permission-widened"]);
     assert_eq!(

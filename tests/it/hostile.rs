@@ -47,6 +47,8 @@ fn wrapping_a_project_does_not_change_its_verdict() {
     for bytes in [zip(&[("inner.zip", &deep)]), deep, compressed.finish().unwrap()] {
         assert_eq!(piped(bytes).unwrap().verdict(), Verdict::Stop);
     }
+    let plugin = zip(&[("top/hooks/hooks.json", hook(DOWNLOAD).as_bytes()), ("top/hooks/.gitkeep", b"")]);
+    assert_eq!(piped(plugin).unwrap().verdict(), Verdict::Stop);
     let bare = zip(&[("a.git/HEAD", b"ref"), ("a.git/config", b""), ("a.git/objects/pack/a", b"")]);
     assert!(piped(bare).unwrap_err().to_string().contains("git directory"));
 }
@@ -55,6 +57,8 @@ fn wrapping_a_project_does_not_change_its_verdict() {
 fn a_pointer_to_git_lfs_is_not_taken_for_the_file() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n";
     assert_eq!(rules(&audit_files(&[("AGENTS.md", pointer)])), [("unexamined", Severity::High)]);
+    let longer = format!("{pointer}\n{LEAK}");
+    assert_eq!(rules(&audit_files(&[("AGENTS.md", longer)])), [("asks-to-leak", Severity::Critical)]);
     assert_eq!(audit_files(&[(SETTINGS, hook("sh up.sh").as_str()), ("up.sh", pointer)]).verdict(), Verdict::Stop);
     assert_eq!(
         audit_files(&[(".claude/skills/a/SKILL.md", SKILL), (".claude/skills/a/a.png", pointer)]).verdict(),
