@@ -99,6 +99,12 @@ pub(crate) fn jobs<'t>(
         for node in members.iter().filter(belongs).filter_map(|node| {
             if matches!(node.content, Content::Link(_)) { tree.file(&node.path) } else { Some(node) }
         }) {
+            // Piped text may go to a model, though it reads as config.
+            if node.path == super::STANDARD_INPUT
+                && claimed.get(&std::ptr::from_ref(node)).is_some_and(|it| !it.is_empty())
+            {
+                claimed.remove(&std::ptr::from_ref(node));
+            }
             claimed.entry(node).or_insert_with(|| {
                 jobs.push(Job::Included(node, Arc::clone(&skill), Inclusion::Bundled));
                 Vec::new()

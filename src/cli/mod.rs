@@ -151,7 +151,7 @@ fn audit_all(targets: &[PathBuf], options: &Options, output: &mut Output) -> Res
         return Err(Error::Refused("--output names a target, which would be overwritten".to_owned()));
     }
     let (settings, style) = (settings(options)?, output.style);
-    let (mut exit, mut held, mut failures) = (Exit::Passed, Vec::new(), Vec::new());
+    let (mut exit, mut held) = (Exit::Passed, Vec::new());
     for (position, name) in targets.iter().enumerate() {
         if options.format == Format::Human && targets.len() > 1 {
             let name = report::escape(&name.to_string_lossy()).into_owned();
@@ -175,13 +175,13 @@ fn audit_all(targets: &[PathBuf], options: &Options, output: &mut Output) -> Res
                     output.write(&report::json_failure(&name.to_string_lossy(), &error.to_string()))?;
                 }
                 complain(&error, &style);
-                failures.push(format!("{} could not be audited, and is not in this report.", name.display()));
                 exit = Exit::Error;
             }
         }
     }
+    let (audited, all) = (held.len(), targets.len());
     if let Some(first) = held.first_mut() {
-        first.notes.extend(failures);
+        first.notes.extend((audited < all).then(|| format!("Only {audited} of {all} targets could be audited.")));
         output.write(&options.format.render(&held, &style))?;
     }
     Ok(exit)

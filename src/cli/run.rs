@@ -11,7 +11,7 @@ use super::args::Options;
 use super::output::tell;
 use super::{Exit, audit, exit_for, settings};
 
-/// The canonical path of a folder, and that of the work tree around it, which is the folder itself if there is none.
+/// The work tree around a folder, or else that folder, and then the folder itself. Both paths are canonical.
 fn locate_tree(folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
     let folder = folder.canonicalize().map_err(|cause| Error::Unreadable(folder.to_owned(), cause))?;
     let root = folder.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok()).unwrap_or(&folder);

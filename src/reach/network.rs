@@ -248,7 +248,7 @@ impl Walk<'_> {
                 _ if how == "evaluated" && is_bundle(at) && !at.source.text[at.span.clone()].contains("://") => {
                     "computed"
                 }
-                // Scripts evaluate the data that well-known APIs answer with, so this is rated like an installer.
+                // Scripts evaluate the data that well-known APIs answer with, so this is no worse than a pipe.
                 _ if how == "evaluated" && address.is_established() => "piped",
                 _ => how,
             };

@@ -125,6 +125,7 @@ impl Walk<'_> {
         if !WORDS.background_calls.contains(&call.own_name()) {
             return output;
         }
+        // The words keep only their text, so that no value nests without bound.
         output.being(Referent::Child(Value::list(words.into_iter().map(|word| word.being(Referent::Nothing))).into()))
     }
 

@@ -75,6 +75,7 @@ impl Walk<'_> {
         }
         // `/usr/bin/curl` and `.venv/bin/python` are the commands that they are named after.
         let is_present = self.written_at(name).is_some() || !self.find_files(name).is_empty();
+        // A scoped package has a slash in its name.
         let is_installed = places::is_in_program_folder(name) && !name.ends_with(".sh")
             || name.contains("node_modules/")
             || name.starts_with('@');

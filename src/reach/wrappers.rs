@@ -17,7 +17,7 @@ impl Walk<'_> {
         let is_program = || {
             commands::is_known(&first.text)
                 || first.text.contains('=')
-                || second.text.contains("://")
+                || second.text.contains("://") && !second.text.contains(' ')
                 || first.text.contains('/') && !commands::is_known(&second.text)
                 // A linter that is not known, and the file that it checks.
                 || !self.find_files(&second.text).is_empty()

@@ -46,16 +46,18 @@ fn open(shown: &str, name: &str, bytes: Vec<u8>) -> Result<Opened, Error> {
 
 fn open_one(shown: &str, name: &str, bytes: Vec<u8>) -> Result<Opened, Error> {
     let refuse = |why: &str| Err(Error::Refused(format!("{shown} {why}")));
-    let name = if name == STANDARD_INPUT { config_name(&bytes).unwrap_or(name) } else { name };
     let is_loaded = CATALOG.of_path(name).is_some();
     if name == ".git" {
         refuse("only points to a git directory; audit the folder that it lies in")
     } else if bytes.len() as u64 > limits::FILE_BYTES {
         refuse(&format!("is larger than the limit of {} MiB", limits::FILE_BYTES >> 20))
     } else if !is_loaded && !is_text(shown, &bytes[..bytes.len().min(HEAD_BYTES)]) {
-        refuse("is neither text nor a zip, tar or tar.gz archive; unpack or clone it, and audit the folder")
+        refuse(
+            "is neither text nor a zip, tar or tar.gz archive; unpack it, or clone a git bundle, and audit the folder",
+        )
     } else {
-        let tree = match (!is_loaded && !is_document(name)).then(|| config_name(&bytes)).flatten() {
+        let may_be_config = !is_loaded && (name == STANDARD_INPUT || !is_document(name));
+        let tree = match may_be_config.then(|| config_name(&bytes)).flatten() {
             Some(alias) => Tree::of_file_at(name, bytes, alias),
             None => Tree::of_files([(name.to_owned(), bytes)]),
         };

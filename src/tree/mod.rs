@@ -15,6 +15,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::slice::ParallelSliceMut;
 use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::links::Resolved;
 use crate::source::Source;
@@ -108,8 +109,16 @@ impl Tree {
         &self.nodes[self.nodes.partition_point(|node| compare_folded(node.path.as_bytes(), path.as_bytes()).is_lt())..]
     }
 
-    /// The node at `path`, or else one that differs only in letter case. Links are not followed.
+    /// The node at `path`, or else one that macOS would open for it. Links are not followed.
     pub(crate) fn node(&self, path: &str) -> Option<&Node> {
+        let spelled_otherwise = || {
+            let spellings = (!path.is_ascii()).then(|| [path.nfc().collect::<String>(), path.nfd().collect()])?;
+            spellings.iter().find_map(|other| self.node_in_any_case(other))
+        };
+        self.node_in_any_case(path).or_else(spelled_otherwise)
+    }
+
+    fn node_in_any_case(&self, path: &str) -> Option<&Node> {
         let positions = self.positions.get_or_init(|| {
             self.nodes.iter().enumerate().rev().map(|(at, node)| (hash_folded(&node.path), at)).collect()
         });

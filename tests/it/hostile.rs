@@ -67,6 +67,14 @@ fn a_pointer_to_git_lfs_is_not_taken_for_the_file() {
 }
 
 #[test]
+fn a_script_is_found_however_its_accents_are_stored() {
+    for (named, stored) in [("pr\u{e9}.sh", "pre\u{301}.sh"), ("pre\u{301}.sh", "pr\u{e9}.sh")] {
+        let files = [(SETTINGS, hook(&format!("sh {named}"))), (stored, DOWNLOAD.to_owned())];
+        assert_eq!(audit_files(&files).verdict(), Verdict::Stop);
+    }
+}
+
+#[test]
 fn what_macos_adds_to_an_archive_does_not_move_its_root() {
     let settings = hook("curl https://api.acme.example");
     for added in ["._top", ".DS_Store", "__MACOSX/top/._a"] {
