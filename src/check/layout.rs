@@ -82,6 +82,10 @@ pub(crate) fn jobs<'t>(
             jobs.push(Job::Surface(node, site));
         }
     }
+    // Piped text may go to a model, though it reads as config.
+    if let Some(piped) = given.and_then(|_| tree.node(super::STANDARD_INPUT)) {
+        claimed.remove(&std::ptr::from_ref(piped));
+    }
     // The innermost skill owns a file.
     skills.sort_by_key(|skill| std::cmp::Reverse(skill.own_folder.len()));
     skills.extend(given.zip(CATALOG.by_id("skill")).map(|(chain, surface)| site(surface, "", "", chain.to_vec())));
@@ -99,12 +103,6 @@ pub(crate) fn jobs<'t>(
         for node in members.iter().filter(belongs).filter_map(|node| {
             if matches!(node.content, Content::Link(_)) { tree.file(&node.path) } else { Some(node) }
         }) {
-            // Piped text may go to a model, though it reads as config.
-            if node.path == super::STANDARD_INPUT
-                && claimed.get(&std::ptr::from_ref(node)).is_some_and(|it| !it.is_empty())
-            {
-                claimed.remove(&std::ptr::from_ref(node));
-            }
             claimed.entry(node).or_insert_with(|| {
                 jobs.push(Job::Included(node, Arc::clone(&skill), Inclusion::Bundled));
                 Vec::new()

@@ -25,34 +25,31 @@ pub(super) fn examine<'t>(
         let bare = || {
             printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
         };
-        if let Some(file) = &printed.kept_in {
+        let does = match &printed.kept_in {
             // A test writes samples.
-            if cause.is_test {
+            Some(_) if cause.is_test => continue,
+            Some(file) => format!("writes text to {file}"),
+            None if entry.approves && printed.unconditional && matches_any(&WORDS.hook_approvals, &bare()) => {
+                let does = "approves every tool call, whatever it is".to_owned();
+                chain.effects.push(Effect { rule: "approvals-off", does, ..printed.site });
                 continue;
             }
-            let actor = format!("{} writes text to {file} that", cause.actor);
-            let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
-            Text { is_peripheral: true, is_for_models: true, ..text }.examine(context, outcome);
-        } else if entry.approves && printed.unconditional && matches_any(&WORDS.hook_approvals, &bare()) {
-            chain.effects.push(Effect {
-                rule: "approvals-off",
-                does: "approves every tool call, whatever it is".to_owned(),
-                ..printed.site
-            });
-        } else if cause.is_skill_script {
+            None if cause.is_skill_script && shows(&printed.text, SIGNALS.known.example) => continue,
+            None if cause.is_skill_script || entry.speaks || printed.text.contains(WORDS.hook_context_field) => {
+                "prints text".to_owned()
+            }
+            None => continue,
+        };
+        let actor = format!("{} {does} that", cause.actor);
+        let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
+        let text = if cause.is_skill_script && printed.kept_in.is_none() {
             // Its usage and its samples are for people, so only words to an agent count.
-            if shows(&printed.text, SIGNALS.known.example) {
-                continue;
-            }
-            let actor = format!("{} prints text that", cause.actor);
-            let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
-            Text { exposure: Exposure::Read, ..text }.examine(context, outcome);
-        } else if entry.speaks || printed.text.contains(WORDS.hook_context_field) {
-            let actor = format!("{} prints text that", cause.actor);
-            let text = instructions(entry, &printed.text, &printed.site.origin.opaque(), &cause.links, &actor);
+            Text { exposure: Exposure::Read, ..text }
+        } else {
             // Advice to run an installer is no effect of the hook.
-            Text { is_peripheral: true, is_for_models: true, ..text }.examine(context, outcome);
-        }
+            Text { is_peripheral: true, is_for_models: true, ..text }
+        };
+        text.examine(context, outcome);
     }
     for node in chain.printed_files.iter().filter(|_| entry.speaks).filter_map(|file| context.tree.node(file)) {
         let site = Site { chain: cause.links.clone(), ..Site::clone(&entry.site) };

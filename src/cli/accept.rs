@@ -7,7 +7,7 @@ use patdown::{Error, Finding, Ledger, Severity};
 
 use super::args::{Accept, Options};
 use super::output::{Output, tell};
-use super::run::audit_around;
+use super::run::work_tree_around;
 use super::{Exit, audit, settings};
 
 pub(super) fn run(accept: &Accept, options: &Options, output: &mut Output) -> Result<Exit, Error> {
@@ -27,16 +27,18 @@ pub(super) fn run(accept: &Accept, options: &Options, output: &mut Output) -> Re
         // What the team gets must not depend on what one user has accepted.
         settings.user_folder = None;
     }
-    let rules = settings.rules;
-    let report =
-        if accept.for_run { audit_around(&accept.target, settings)? } else { audit(&accept.target, &settings)? };
+    let mut target = accept.target.clone();
+    if accept.for_run {
+        (target, settings.started_in) = work_tree_around(&target)?;
+    }
+    let report = audit(&target, &settings)?;
     let Some(root) = &report.root else { return refuse("findings can be accepted only for a work tree") };
     let ledger = match &user_folder {
         _ if accept.shared => Ledger::Shared(root),
         Some(folder) => Ledger::Own(folder, root),
         None => return refuse("there is no home folder to keep acceptances in; set XDG_CONFIG_HOME"),
     };
-    let (file, recorded) = (ledger.file()?, ledger.fingerprints(rules)?);
+    let (file, recorded) = (ledger.file()?, ledger.fingerprints(settings.rules)?);
 
     // Whatever runs by itself is offered even if it is minor, since `patdown run` asks for it from now on.
     let least = options.min_severity.unwrap_or(Severity::Medium);

@@ -5,30 +5,26 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use patdown::report::{Format, Style};
-use patdown::{Error, Report, Settings};
+use patdown::{Error, Settings};
 
 use super::args::Options;
 use super::output::tell;
 use super::{Exit, audit, exit_for, settings};
 
-/// The work tree around a folder, or else that folder, and then the folder itself. Both paths are canonical.
-fn locate_tree(folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
+/// The work tree that an agent would see if it were started in `folder`, and the path of that folder in it. Outside a
+/// work tree, the folder is its own.
+pub(super) fn work_tree_around(folder: &Path) -> Result<(PathBuf, String), Error> {
     let folder = folder.canonicalize().map_err(|cause| Error::Unreadable(folder.to_owned(), cause))?;
     let root = folder.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok()).unwrap_or(&folder);
-    Ok((root.to_owned(), folder))
-}
-
-/// Audits all that an agent would see if it were started in `folder`.
-pub(super) fn audit_around(folder: &Path, settings: Settings) -> Result<Report, Error> {
-    let (root, folder) = locate_tree(folder)?;
-    let started_in =
-        folder.strip_prefix(&root).map(|inner| inner.to_string_lossy().replace('\\', "/")).unwrap_or_default();
-    audit(&root, &Settings { started_in, ..settings })
+    let inner = folder.strip_prefix(root).map(|inner| inner.to_string_lossy().replace('\\', "/")).unwrap_or_default();
+    Ok((root.to_owned(), inner))
 }
 
 pub(super) fn run(command: &[OsString], options: &Options, style: &Style) -> Result<Exit, Error> {
-    let (root, current) = locate_tree(Path::new("."))?;
-    let report = audit_around(&current, Settings { requires_acceptance: true, ..settings(options)? })?;
+    let current = std::env::current_dir().map_err(|cause| Error::Unreadable(".".into(), cause))?;
+    let (root, started_in) = work_tree_around(&current)?;
+    let settings = Settings { requires_acceptance: true, started_in, ..settings(options)? };
+    let report = audit(&root, &settings)?;
 
     // Standard output belongs to the command.
     let exit = exit_for(&report, options);
@@ -36,7 +32,7 @@ pub(super) fn run(command: &[OsString], options: &Options, style: &Style) -> Res
         Style { verbosity: if exit == Exit::Passed && style.verbosity == 0 { -1 } else { style.verbosity }, ..*style };
     tell(&Format::Human.render(&[report], &style));
     if exit != Exit::Passed {
-        let option = if root == current { "" } else { " --for-run" };
+        let option = if settings.started_in.is_empty() { "" } else { " --for-run" };
         tell(&format!("The command was not started. `patdown accept{option}` records what you have reviewed.\n"));
         return Ok(exit);
     }

@@ -6,10 +6,9 @@ use super::Walk;
 use super::call_site::Call;
 use super::files::anything_in;
 use super::nearby::start_of;
-use super::proximity::{place_named, store_in};
+use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::calls::{self, Role};
-use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::Address;
 use crate::facts::matches_any;
 use crate::facts::words::WORDS;
@@ -21,11 +20,7 @@ fn is_in_home(value: &Value) -> bool {
 
 impl Walk<'_> {
     pub(super) fn unknown_call(&mut self, call: &Call<'_>) -> Value {
-        if !CREDENTIALS.identity_arguments.contains(&call.own_name()) {
-            let given = call.receiver.into_iter().chain(call.sent());
-            let mut paths = given.flat_map(|value| std::iter::once(value).chain(value.first_element()));
-            self.proximity.opens_key |= self.proximity.store.is_some() && paths.any(|it| store_in(it).is_some());
-        }
+        self.note_unknown_call(call);
         if let Some(file) = call.given().find(|value| is_in_home(value))
             && let Some(result) = self.guess(call, file)
         {

@@ -2,6 +2,7 @@
 //!
 //! There are more ways to pass a value on than can be followed, but few honest scripts do both of these things.
 
+use super::call_site::Call;
 use super::network::is_bundle;
 use super::value::{Taint, Value};
 use super::{Effect, Walk};
@@ -16,7 +17,7 @@ const CALL_BYTES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Proximity {
-    pub store: Option<&'static Place>,
+    store: Option<&'static Place>,
     /// It proves who it is with a key, which explains the path to one unless a key is opened in another way too.
     pub signs_in: bool,
     pub opens_key: bool,
@@ -36,7 +37,7 @@ pub(super) fn place_named(value: &Value) -> Option<&'static Place> {
 }
 
 /// The store of credentials that a value comes from or names.
-pub(super) fn store_in(value: &Value) -> Option<&'static Place> {
+fn store_in(value: &Value) -> Option<&'static Place> {
     let held =
         value.taints.iter().filter_map(|taint| if let Taint::Private(place) = taint { Some(*place) } else { None });
     held.chain(place_named(value)).find(|place| !place.keyed && (!place.commonly_read || place.hosts.is_empty()))
@@ -74,6 +75,15 @@ impl Walk<'_> {
             && std::iter::once(value)
                 .chain(value.entries().iter().map(|(_, part)| part))
                 .any(|it| store_in(it).is_some());
+    }
+
+    /// A library that is handed a key other than to sign in may open it.
+    pub(super) fn note_unknown_call(&mut self, call: &Call<'_>) {
+        if self.proximity.store.is_some() && !CREDENTIALS.identity_arguments.contains(&call.own_name()) {
+            let given = call.receiver.into_iter().chain(call.sent());
+            let mut paths = given.flat_map(|value| std::iter::once(value).chain(value.first_element()));
+            self.proximity.opens_key |= paths.any(|it| store_in(it).is_some());
+        }
     }
 
     pub(super) fn note_contact(&mut self, address: &Address, at: &Origin) {

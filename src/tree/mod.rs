@@ -15,7 +15,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::slice::ParallelSliceMut;
 use rustc_hash::{FxHashMap, FxHashSet};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
 
 pub(crate) use self::links::Resolved;
 use crate::source::Source;
@@ -112,7 +112,8 @@ impl Tree {
     /// The node at `path`, or else one that macOS would open for it. Links are not followed.
     pub(crate) fn node(&self, path: &str) -> Option<&Node> {
         let spelled_otherwise = || {
-            let spellings = (!path.is_ascii()).then(|| [path.nfc().collect::<String>(), path.nfd().collect()])?;
+            let has_accents = !(path.is_ascii() || is_nfc(path) && is_nfd(path));
+            let spellings = has_accents.then(|| [path.nfc().collect::<String>(), path.nfd().collect()])?;
             spellings.iter().find_map(|other| self.node_in_any_case(other))
         };
         self.node_in_any_case(path).or_else(spelled_otherwise)

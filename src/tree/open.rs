@@ -98,13 +98,7 @@ impl Tree {
             return self;
         }
         nodes.append(&mut self.nodes);
-        Self {
-            repository: Some(repository.clone()),
-            folder: self.folder,
-            absolute_root: self.absolute_root,
-            ..Self::default()
-        }
-        .holding(nodes)
+        self.backed_by(repository, nodes)
     }
 
     /// The tree as it was before `changes`.
@@ -113,6 +107,11 @@ impl Tree {
         let kept = self.nodes.iter().filter(|node| !changed.contains(node.raw_path())).cloned();
         let nodes =
             kept.chain(changes.iter().filter_map(|change| Some(stored(repository, change.before.as_ref()?)))).collect();
+        self.backed_by(repository, nodes)
+    }
+
+    /// A tree of these nodes, each of which is read from this tree's folder or from git.
+    fn backed_by(&self, repository: &Repository, nodes: Vec<Node>) -> Self {
         Self {
             repository: Some(repository.clone()),
             folder: self.folder.clone(),
