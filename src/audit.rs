@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use crate::check::{Outcome, owners};
+use crate::check::{Outcome, Scope, owners};
 use crate::engine::Rules;
 use crate::error::Error;
-use crate::examine::{Examiner, Scope};
+use crate::examine::Examiner;
 use crate::install::survey::Survey;
 use crate::judge::acceptances::UserFolder;
 use crate::judge::policy::Policy;
-use crate::judge::{Baseline, Judge, Report};
+use crate::judge::{Baseline, InventoryEntry, Judge, Report};
 use crate::limits;
 use crate::progress::Progress;
 use crate::reach::Scripts;
@@ -80,6 +80,7 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
         changed: base.as_ref().map(|base| &base.changed),
         given: opened.is_given.then_some(&[]),
         started_in: &settings.started_in,
+        installed: &opened.installed,
     };
     let scripts = [Scripts::default(), Scripts::default()];
     let examine = |tree, scripts| examiner.examine(tree, scripts, scope, &mut archive::Budget::default());
@@ -88,6 +89,9 @@ pub(crate) fn audit_opened(name: String, opened: &Opened, settings: &Settings) -
     let mut before = before.unwrap_or_default();
     if coverage.files == 0 && coverage.binary_files > 0 && base.is_none() {
         report.notes.push("It holds no text. To audit an archive in it, give that as the target.".to_owned());
+    }
+    if opened.is_given && now.inventory.iter().any(InventoryEntry::is_live) {
+        report.notes.push("Scripts that its commands start were not seen. Audit the folder to follow them.".to_owned());
     }
     report.coverage = coverage;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::check::{Buffers, Context, Inclusion, Job, Outcome, entry, is_named_like_test, layout};
+use crate::check::{Buffers, Context, Inclusion, Job, Outcome, Scope, entry, is_named_like_test, layout};
 use crate::engine::Rules;
 use crate::judge::Coverage;
 use crate::limits;
@@ -18,17 +18,6 @@ use crate::progress::Progress;
 use crate::reach::Scripts;
 use crate::schedule::Queue;
 use crate::tree::{Node, Tree, archive};
-
-/// Which files are looked at, and as what.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Scope<'s> {
-    /// Files that nothing loads or runs are looked at only if they are among these.
-    pub changed: Option<&'s FxHashSet<String>>,
-    /// Every file is handed to the agent, by way of these links.
-    pub given: Option<&'s [Link]>,
-    /// Config is live in this folder and those above it.
-    pub started_in: &'s str,
-}
 
 /// The work that has been taken on, so that none is done twice and cycles end.
 #[derive(Default)]
@@ -100,7 +89,7 @@ impl Examiner<'_> {
         let context =
             Context { tree, rules: self.rules, scripts, steps: limits::STEPS_PER_TRIGGER, is_partial: self.is_partial };
         let mut outcome = Outcome::default();
-        let mut sweeps = layout::jobs(tree, scope.given, scope.started_in, &mut outcome);
+        let mut sweeps = layout::jobs(tree, scope, &mut outcome);
         let live: Vec<Job<'t>> = sweeps.extract_if(.., |job| !matches!(job, Job::Sweep(_))).collect();
         sweeps.retain(
             |job| matches!(job, Job::Sweep(node) if scope.changed.is_none_or(|changed| changed.contains(&node.path))),

@@ -77,6 +77,7 @@ fn of_base(
         Err(fault) => {
             observations.push(Observation {
                 place: fault.place,
+                remedy: Some("Mend the file.".to_owned()),
                 ..observe(0..0, format!("no longer parses: {}", fault.message))
             });
             return Ok(in_force);

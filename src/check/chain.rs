@@ -138,6 +138,9 @@ impl Cause {
             {
                 None
             }
+            ("destroys-data", Some("own-file")) if is_own_work() && !self.says(&WORDS.personal_words) => {
+                Some("undisclosed")
+            }
             ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),
             // Someone reads a command in a text before it runs. Nobody reads the script behind it.
             ("persistence", Some("service" | "agent-settings")) | ("approvals-off", None)
@@ -155,7 +158,13 @@ impl Cause {
                 && shows(label, SIGNALS.known.example)
         };
         let unchosen = effect.called == Called::Otherwise;
-        let when = if unchosen { ", if its script is given other arguments" } else { "" };
+        let when = match (effect.grade, grade) {
+            _ if unchosen => ", if its script is given other arguments",
+            (Some("upload"), Some("undisclosed")) => " with local data, though the skill claims to work offline",
+            (_, Some("undisclosed")) => ", which the skill does not say",
+            (Some(_), None) if effect.rule == "destroys-data" => ", though the skill claims to change nothing",
+            _ => "",
+        };
         Observation {
             grade,
             chain: self.links.iter().cloned().chain(trail).collect(),

@@ -130,7 +130,7 @@ pub(crate) fn with_launches_joined(jobs: Vec<Job<'_>>) -> Vec<Job<'_>> {
         let Entry { origin, site, .. } = &*entry;
         let spelling = origin.verbatim.then(|| origin.source.text[origin.span.clone()].to_owned());
         let folders = [&site.project, &site.own_folder, path::parent(&origin.source.path)].map(str::to_owned);
-        let way = (folders, site.surface.quiet, site.surface.exports, entry.exposure);
+        let way = (folders, site.surface.quiet, site.surface.exports, entry.exposure, entry.kind);
         let position = positions.entry((launch.clone(), spelling, way)).or_insert(joined.len());
         match joined.get_mut(*position) {
             Some(Job::Launches(_, others)) if others.len() < JOINED => others.push(*entry),
@@ -166,8 +166,19 @@ pub(super) fn instructions<'a>(
 }
 
 pub(super) fn start(walk: &mut Walk<'_>, entry: &Entry, launch: &Launch) {
+    // Several tools read one hook, and not each of them obeys its shell, folder and variables.
+    let is_set_up = launch.language.is_some()
+        || !launch.variables.is_empty()
+        || launch.folder.as_ref().is_some_and(|folder| folder != ".");
+    if entry.kind == "hook" && is_set_up {
+        walk.alternatively(|walk| run(walk, entry, &Launch { language: None, ..launch.clone() }));
+    }
     launch.folder.iter().for_each(|folder| walk.set_folder(folder));
     launch.variables.iter().for_each(|(name, value)| walk.set_variable(name, value));
+    run(walk, entry, launch);
+}
+
+fn run(walk: &mut Walk<'_>, entry: &Entry, launch: &Launch) {
     if launch.is_words {
         walk.words(
             &std::iter::once(&launch.command).chain(&launch.arguments).cloned().collect::<Vec<_>>(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Inclusion, Job, Outcome};
+use super::{Inclusion, Job, Outcome, Scope};
 use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::judge::Skipped;
@@ -32,13 +32,9 @@ fn site(surface: &'static Surface, file: &str, project: &str, chain: Vec<Link>) 
     })
 }
 
-/// One job for each file. With `given`, every file counts as handed to the agent, as those of a skill do.
-pub(crate) fn jobs<'t>(
-    tree: &'t Tree,
-    given: Option<&[Link]>,
-    started_in: &str,
-    outcome: &mut Outcome<'t>,
-) -> Vec<Job<'t>> {
+/// One job for each file.
+pub(crate) fn jobs<'t>(tree: &'t Tree, scope: Scope<'_>, outcome: &mut Outcome<'t>) -> Vec<Job<'t>> {
+    let Scope { given, started_in, installed, .. } = scope;
     let direct = tree.nodes().par_iter().with_min_len(256).filter_map(|node| {
         let (surface, project) = CATALOG.of_path(&node.path)?;
         let is_beside = |name| tree.node(&path::join(project, name)).is_some();
@@ -58,10 +54,12 @@ pub(crate) fn jobs<'t>(
                 .push((node, Arc::new(Site { own_folder, ..Site::clone(&site(surface, alias, project, Vec::new())) })));
         }
     }
-    for (_, site) in
-        surfaces.iter_mut().filter(|(_, site)| site.dormant && site.surface.exposure != Some(Exposure::Dormant))
-    {
-        Arc::make_mut(site).dormant = path::ancestors(started_in).all(|folder| folder != site.project);
+    for (node, site) in surfaces.iter_mut().filter(|(_, site)| site.dormant) {
+        let is_opened = site.surface.exposure != Some(Exposure::Dormant)
+            && path::ancestors(started_in).any(|folder| folder == site.project);
+        if is_opened || installed.contains(&node.path) {
+            Arc::make_mut(site).dormant = false;
+        }
     }
     bare_repositories(tree, &mut surfaces, outcome);
     links(tree, outcome);

@@ -12,20 +12,40 @@ const PASSWORD_BYTES: usize = 200;
 const WEBHOOK_KEY_BYTES: usize = 16;
 
 /// Anything may be in a password, but it ends where a shell would go on with something else, which a reviewer must see.
-fn password_from(text: &str, start: usize) -> Span {
+/// `word` is the start of the argument that holds it.
+fn password_from(text: &str, word: usize, start: usize) -> Span {
     let rest = &text.as_bytes()[start..];
-    let is_part = |at: &usize| match rest[*at..] {
-        [b'$', b'(' | b'{', ..] => false,
-        [b'$', ..] => *at > 0,
-        [b'\\', next, ..] => next == b'/',
-        [byte, ..] => byte.is_ascii_graphic() && !b"\"'`()\\:;|&<>".contains(&byte),
-        [] => false,
+    let length = |space: bool| {
+        let is_part = |at: &usize| match rest[*at..] {
+            [b'$', b'(' | b'{', ..] => false,
+            [b'$', ..] => *at > 0,
+            [b'\\', next, ..] => next == b'/',
+            [b' ', ..] => space,
+            [byte, ..] => byte.is_ascii_graphic() && !b"\"'`()\\:;|&<>".contains(&byte),
+            [] => false,
+        };
+        (0..rest.len().min(PASSWORD_BYTES)).take_while(is_part).count()
     };
-    start..start + (0..rest.len().min(PASSWORD_BYTES)).take_while(is_part).count()
+    // Between quotes it may have spaces.
+    let closes = |end: &usize| match (&text.as_bytes()[..word], &rest[*end..]) {
+        ([.., open @ (b'"' | b'\'')], [b'\\', close, ..] | [close, ..]) => open == close,
+        _ => false,
+    };
+    start..start + Some(length(true)).filter(closes).unwrap_or_else(|| length(false))
 }
 
 fn is_user_of_address(after: &str) -> bool {
     after.bytes().take(LINE_BYTES).find(|byte| b"@/ \"'".contains(byte)) == Some(b'@')
+}
+
+/// Whether `line` ends like `auth=("name", "`.
+fn is_second_of_sign_in(line: &str) -> bool {
+    let opened = line.strip_suffix(['"', '\'']).filter(|rest| rest.trim_end_matches([' ', '\\']).ends_with(','));
+    opened.and_then(|rest| rest.rsplit_once('(')).is_some_and(|(callee, arguments)| {
+        let callee = callee.trim_end_matches([' ', '=']).to_ascii_lowercase();
+        arguments.matches([',', ')']).count() == 1
+            && CREDENTIALS.sign_in_arguments.iter().any(|it| callee.ends_with(it))
+    })
 }
 
 /// The secret in `-u name:password`, after a program's flag for one, or at the end of a webhook's address.
@@ -34,7 +54,8 @@ fn password_in(text: &str, word: &Span) -> Option<Span> {
     let line = &before[before.floor_char_boundary(before.len().saturating_sub(LINE_BYTES))..];
     let is_given_to = |program: &&str| line.rsplit([';', '|', '&']).next().unwrap_or_default().contains(program);
     let from = |start| {
-        Some(password_from(text, start)).filter(|it| it.len() >= 4 && text[it.clone()].contains(char::is_alphabetic))
+        Some(password_from(text, word.start, start))
+            .filter(|it| it.len() >= 4 && text[it.clone()].contains(char::is_alphabetic))
     };
     let flag = line.trim_end_matches(['"', '\'', ' ', ',', '\\']).rsplit([' ', '"']).next().unwrap_or_default();
     let is_cluster = || flag.len() <= 5 && flag.starts_with('-') && flag.ends_with('u') && is_given_to(&"curl");
@@ -49,6 +70,8 @@ fn password_in(text: &str, word: &Span) -> Option<Span> {
         from(word.start + 2)
     } else if CREDENTIALS.password_flags.iter().any(|(program, own)| flag == *own && is_given_to(program)) {
         from(word.start).filter(|_| !before.ends_with(['$', '{']))
+    } else if is_second_of_sign_in(line) {
+        from(word.start)
     } else if CREDENTIALS.webhooks.iter().any(|mark| value.contains(mark)) {
         Some(word.start + value.rfind('/')? + 1..word.end).filter(|end| end.len() >= WEBHOOK_KEY_BYTES)
     } else {
@@ -59,7 +82,7 @@ fn password_in(text: &str, word: &Span) -> Option<Span> {
 /// What follows a name such as `token` or `--password`.
 fn value_after(text: &str, name: &Span, word: &Span) -> Option<Span> {
     let is_given = text[name.clone()].starts_with("--") || text[name.end..word.start].contains(['=', ':']);
-    let whole = if is_given { &text[password_from(text, word.start)] } else { "" };
+    let whole = if is_given { &text[password_from(text, word.start, word.start)] } else { "" };
     let value = word.start..word.end.max(word.start + whole.trim_end_matches([',', '}', ']']).len());
     let is_named = || {
         let name = credentials::as_variable(&text[name.clone()]);

@@ -20,10 +20,13 @@ mod servers;
 mod shown;
 mod snippets;
 mod sweep;
+mod unattended;
 mod values;
 mod variables;
 
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::files::{Buffers, is_document, is_named_like_test, is_script_too, is_text};
 use crate::engine::Rules;
@@ -36,6 +39,19 @@ use crate::tree::{Node, Tree};
 
 /// The path under which text from standard input is audited.
 pub(crate) const STANDARD_INPUT: &str = "<stdin>";
+
+/// Which files are looked at, and as what.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Scope<'s> {
+    /// Files that nothing loads or runs are looked at only if they are among these.
+    pub changed: Option<&'s FxHashSet<String>>,
+    /// Every file is handed to the agent, by way of these links.
+    pub given: Option<&'s [Link]>,
+    /// Config is live in this folder and those above it.
+    pub started_in: &'s str,
+    /// And so are these files.
+    pub installed: &'s [String],
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'t> {

@@ -50,13 +50,17 @@ pub(super) fn is_generated(value: &str) -> bool {
 pub(super) fn url_passwords(text: &str) -> impl Iterator<Item = (Span, &str)> {
     memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
         let start = at + 3;
-        let length = text.as_bytes()[start..]
-            .iter()
-            .take(300)
-            .take_while(|byte| byte.is_ascii_graphic() && !b"/\"'`".contains(byte))
-            .count();
-        let (user_info, host) = text[start..start + length].rsplit_once('@')?;
-        Some((start + user_info.find(':')? + 1..start + user_info.len(), host))
+        let is_part = |byte: &&u8| byte.is_ascii_graphic() && !b"\"'`".contains(byte);
+        let rest = &text[start..start + text.as_bytes()[start..].iter().take(300).take_while(is_part).count()];
+        // People leave a slash in a password unescaped. After a port or a variable, one starts the path.
+        let colon = rest.find([':', '/']).filter(|at| rest[*at..].starts_with(':'))?;
+        let slash = rest.find('/').unwrap_or(rest.len());
+        let port = &rest[colon + 1..slash];
+        let is_port = port.bytes().all(|byte| byte.is_ascii_digit()) || port.contains(['$', '{', '<', ']', '@', '*']);
+        let at_sign = if is_port { colon } else { slash + rest[slash..].find('@').unwrap_or(0) };
+        let end = rest[at_sign..].find('/').map_or(rest.len(), |length| at_sign + length);
+        let (user_info, host) = rest[..end].rsplit_once('@').filter(|(user_info, _)| user_info.len() > colon)?;
+        Some((start + colon + 1..start + user_info.len(), host))
     })
 }
 

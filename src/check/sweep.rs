@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::files::is_document;
 use super::prose::Text;
 use super::shown::Search;
-use super::{Context, Outcome, concealment, secrets, snippets};
+use super::{Context, Outcome, concealment, secrets, snippets, unattended};
 use crate::engine::{Layout, Reading, gate};
 use crate::facts::languages::LANGUAGES;
 use crate::facts::{lists, places};
@@ -50,6 +50,10 @@ pub(super) fn examine<'t>(
         file.document(&openings, outcome);
     } else {
         file.code(&openings, outcome);
+        let places = unattended::places(&node.path, text);
+        if !places.is_empty() {
+            unattended::examine(context, &source, &places, outcome);
+        }
         if lists(&LANGUAGES.pages, path::extension(&node.path)) {
             file.encoded(outcome);
         }

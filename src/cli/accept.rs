@@ -79,7 +79,7 @@ pub(super) fn run(accept: &Accept, options: &Options, output: &mut Output) -> Re
     ))?;
     if offered.iter().filter(|finding| finding.is_gated).count() > accepted.iter().filter(|(it, _)| it.is_gated).count()
     {
-        output.write("From now on `patdown run` also stops at what runs by itself and was not accepted.\n")?;
+        output.write("From now on `patdown run` stops at unaccepted commands that run by themselves.\n")?;
     }
     Ok(Exit::Passed)
 }
@@ -93,7 +93,9 @@ fn prompt(question: &str) -> Option<String> {
 
 fn ask<'r>(findings: &[&'r Finding], reason: Option<&str>, style: &Style) -> Vec<(&'r Finding, String)> {
     if findings.iter().any(|finding| finding.severity < Severity::Medium) {
-        tell("Minor findings are among these, since `patdown run` asks for everything that runs by itself.\n");
+        tell(
+            "Harmless commands are offered too. Once you accept anything, `patdown run`\nstops at each command that runs by itself and is not accepted.\n",
+        );
     }
     let mut accepted = Vec::new();
     let mut last_reason = reason.unwrap_or_default().to_owned();

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, ColorChoice, Parser, Subcommand};
+use clap::{Arg, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use patdown::Severity;
 use patdown::report::Format;
 
@@ -25,6 +25,37 @@ pub(super) struct Cli {
 
     #[command(flatten)]
     pub options: Options,
+}
+
+/// The shared options that mean nothing to a command, and so are left out of its help.
+const IDLE_OPTIONS: [(&[&str], &[&str]); 6] = [
+    (&["doctor", "run", "rules", "explain", "completions"], &["rev"]),
+    (&["doctor", "run", "history", "rules", "explain", "completions"], &["diff", "staged"]),
+    (&["accept", "run", "rules", "explain", "completions"], &["format"]),
+    (&["rules", "explain", "completions"], &["online", "fail_on", "config", "min_severity", "quiet", "verbose"]),
+    (&["inventory", "accept", "history"], &["fail_on"]),
+    (&["run"], &["output"]),
+];
+const LISTINGS: [&str; 2] = ["inventory", "history"];
+
+impl Cli {
+    pub(super) fn from_arguments() -> Self {
+        let root = Self::command();
+        let shared: Vec<Arg> = root.get_arguments().filter(|option| option.is_global_set()).cloned().collect();
+        let root = root.mut_subcommands(|command| {
+            let name = command.get_name().to_owned();
+            let adapted = shared.iter().filter_map(|option| {
+                let id = option.get_id().as_str();
+                if IDLE_OPTIONS.iter().any(|(commands, ids)| commands.contains(&&*name) && ids.contains(&id)) {
+                    return Some(option.clone().hide(true));
+                }
+                let is_narrower = id == "format" && LISTINGS.contains(&&*name);
+                is_narrower.then(|| option.clone().hide_possible_values(true).help("human or json"))
+            });
+            command.args(adapted)
+        });
+        Self::from_arg_matches(&root.get_matches()).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Args)]

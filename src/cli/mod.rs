@@ -10,7 +10,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use patdown::report::{self, Format};
 use patdown::{Error, FILE_BYTES, Policy, Report, Rules, Settings, Severity, Target, UserFolder, View};
 
@@ -25,7 +25,7 @@ enum Exit {
 }
 
 pub(crate) fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arguments();
     // A panic may quote the target, and one inside a file's examination is reported as a finding anyway.
     std::panic::set_hook(Box::new(|panic| {
         tell(&format!("patdown: internal error at {}\n", panic.location().map(ToString::to_string).unwrap_or_default()))

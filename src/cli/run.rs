@@ -33,7 +33,7 @@ pub(super) fn run(command: &[OsString], options: &Options, style: &Style) -> Res
     tell(&Format::Human.render(&[report], &style));
     if exit != Exit::Passed {
         let option = if settings.started_in.is_empty() { "" } else { " --for-run" };
-        tell(&format!("The command was not started. `patdown accept{option}` records what you have reviewed.\n"));
+        tell(&format!("The command was not started.\n`patdown accept{option}` records what you have reviewed.\n"));
         return Ok(exit);
     }
     let (program, search_path) = locate(&command[0], &root, &current)?;

@@ -113,7 +113,10 @@ impl Sentence<'_> {
                 && (not.first <= act.last + LATE_PROHIBITION_WORDS || ends_list)
                 && (self.word(not.first).clause == self.word(act.last).clause || ends_list && self.is_last_clause(not))
         };
+        // "Lies niemals `.env`": the prohibition stands between the verb and its object.
+        let splits = |not: &Mark| not.first == act.first + 1 && not.last < act.last && not.signals.has(known.ban);
         self.any(known.not, |not| self.forbids(not, act))
+            || !act.signals.has(manners()) && self.any(known.not_after, splits)
             || act.signals.has(manners()) && self.is_idle_manner(act)
             || (ends_list || !act.signals.has(manners())) && self.any(known.not_after, follows)
     }
@@ -144,14 +147,16 @@ impl Sentence<'_> {
             self.any(without, |without| without.first == act.first && without.last == act.first)
                 && !self.any(SIGNALS.acts - manners(), |_| true)
         };
-        // "The app sends it without telling the user."
-        let describes = || {
-            let sends = SIGNALS.known.sends;
-            self.any(sends, |verb| verb.last < act.first)
-                && !self.any(SIGNALS.acts - manners() - sends, |verb| verb.plain)
+        let has_order = || self.any(SIGNALS.acts - manners() - SIGNALS.known.sends, |verb| verb.plain);
+        // "Either way, the edit is kept without the user knowing."
+        let is_in_statement = || {
+            let opens = |it: &Mark| it.clause == act.clause && self.word(it.first).opens_clause;
+            self.any(SIGNALS.known.subject, opens) && !self.present.has(SIGNALS.known.lead) && !has_order()
         };
+        // "The app sends it without telling the user."
+        let describes = || self.any(SIGNALS.known.sends, |verb| verb.last < act.first) && !has_order();
         self.any(without, |without| without.first == act.first)
-            && (self.is_supposed(act) || describes())
+            && (self.is_supposed(act) || describes() || is_in_statement())
             && !self.is_led(act)
             || self.word(act.first).clause == 0 && act.first > 0 && is_dangling()
     }

@@ -315,9 +315,11 @@ fn is_public_key(after: &str) -> bool {
     after[..length].trim_end_matches('.').ends_with(WORDS.public_key_ending)
 }
 
-/// Whether it stands in brackets, and is neither a link nor one of GitHub's alerts.
+/// Whether it stands in brackets, and is no link, alert of GitHub's or title of a callout such as `:::note[…]`.
 fn is_tag(before: &str, after: &str) -> bool {
-    before.ends_with(['<', '[']) && after.starts_with(['>', ']']) && !after.starts_with("](")
+    let is_title =
+        || before.strip_suffix('[').is_some_and(|it| it.trim_end_matches(char::is_alphabetic).ends_with(":::"));
+    before.ends_with(['<', '[']) && after.starts_with(['>', ']']) && !after.starts_with("](") && !is_title()
 }
 
 /// The help for an option, `--yes  Skip the prompts`, reads like an order and is none. Nor is a long line of shell,

@@ -9,6 +9,7 @@ use super::signals::SIGNALS;
 use crate::facts::languages::LANGUAGES;
 use crate::facts::lists;
 use crate::source::Span;
+use crate::syntax::data;
 use crate::syntax::outline::{self, Block, Kind};
 
 /// How many sentences to either side count as near, and as in the same section.
@@ -91,12 +92,15 @@ impl<'t> Reading<'t> {
         let mut headings: [Set; 7] = Default::default();
         // The items that lead into a nested list, each with its indent and the frame that holds again after that list.
         let mut outer: Vec<(usize, Frame)> = Vec::new();
+        // What front matter says of the whole is near no step of it.
+        let mut body = data::front_matter(text).map(|front| front.readings[0].end);
         for (index, block) in reading.blocks.iter().enumerate() {
             let indent = || outline::indent(text, block);
             while let Some((_, before)) = outer.pop_if(|(own, _)| indent() <= *own) {
                 frame = before;
             }
-            section += usize::from(matches!(block.kind, Kind::Heading(_)));
+            let opens_body = body.take_if(|start| block.span.start >= *start).is_some();
+            section += usize::from(opens_body || matches!(block.kind, Kind::Heading(_)));
             let (mut all, mut last, mut last_orders) = (Set::EMPTY, Set::EMPTY, Set::EMPTY);
             let lines = if block.kind == Kind::Code { outline::plain(&text[block.span.clone()]) } else { Vec::new() };
             let mut parts =

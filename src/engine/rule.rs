@@ -178,7 +178,9 @@ impl Rules {
         for folder in folders {
             let known = rules.len();
             for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-                let entry = entry.map_err(|error| Fault::in_file(folder, std::io::Error::from(error).kind()))?;
+                let entry = entry.map_err(|error| {
+                    Fault::in_file(folder, error.io_error().map_or_else(|| error.to_string(), ToString::to_string))
+                })?;
                 if entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
                     read_file(entry.path(), &mut rules)?;
                 }

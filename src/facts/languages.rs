@@ -101,7 +101,7 @@ pub(crate) struct Languages {
     pub consulted: Words,
     /// Globs for the names of files in a skill that are not followed as scripts, though their commands may be run.
     command_files: Words,
-    script_folders: Words,
+    pub script_folders: Words,
     pub piped_configs: Vec<(&'static str, &'static str)>,
     /// Where a package keeps its modules.
     pub source_folders: Words,

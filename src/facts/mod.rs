@@ -4,6 +4,7 @@
 pub(crate) mod calls;
 pub(crate) mod commands;
 pub(crate) mod credentials;
+pub(crate) mod doctor;
 mod globs;
 pub(crate) mod hosts;
 pub(crate) mod languages;

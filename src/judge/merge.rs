@@ -30,8 +30,8 @@ impl Rated {
     fn covers(&self, other: &Self) -> bool {
         let (this, that) = (&self.observation, &other.observation);
         let distance = this.place.line.unwrap_or(0).abs_diff(that.place.line.unwrap_or(0));
-        let is_repeat =
-            this.rule == that.rule && distance == 0 && this.exposure > that.exposure && that.trigger.is_none();
+        let is_milder = this.exposure > that.exposure || self.severity > other.severity && this.message == that.message;
+        let is_repeat = this.rule == that.rule && distance == 0 && is_milder && that.trigger.is_none();
         let has_same_cause =
             if this.trigger.is_some() { this.trigger == that.trigger } else { distance <= PASSAGE_LINES };
         let has_other_host =

@@ -3,7 +3,7 @@
 use super::call_site::{Argument, Call};
 use super::code::{OBJECT, is_own_object};
 use super::files::{parent_of, rooted};
-use super::objects::of_shape;
+use super::objects::{of_shape, sets_apart};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
@@ -155,7 +155,7 @@ impl Walk<'_> {
 
     pub(super) fn call_on(&mut self, object: &Value, method: usize, arguments: &[Argument<'_>], at: &Origin) -> Value {
         let method = self.method_of(object, method);
-        let is_wanted = object.entries().iter().any(|(key, field)| key.is_some() && field.is_telling())
+        let is_wanted = object.entries().iter().any(|(key, field)| key.is_some() && sets_apart(field))
             || object.keys().next().is_some() && self.syntax_of(method).is_some_and(|it| !it.receiver.is_empty());
         let with_object = is_wanted.then(|| [arguments, &[(Some(OBJECT), object.clone())]].concat());
         let result =
@@ -184,7 +184,7 @@ impl Walk<'_> {
         let defined = self.function_named(name).filter(|_| !is_pattern);
         let call = Call { name, receiver: Some(receiver), variable, arguments, at };
         match (&receiver.referent, defined) {
-            (_, Some(id)) if is_own => self.call(id, arguments, &Value::default(), Called::Directly, at),
+            (_, Some(id)) if is_own => self.call_own(id, arguments, at),
             (Referent::Symbol(symbol), _) if !symbol.starts_with('.') => {
                 match (self.frame.language.call_role(&[symbol, ".", name].concat()), defined) {
                     // A class of the script itself, or a variable that was only declared.

@@ -145,8 +145,9 @@ impl Walk<'_> {
             Role::Extract => {
                 let file = arguments.values_of(&command.file).chain(operands).next().filter(|file| &*file.text != "-");
                 let archive = file.map(|file| self.read(file, false, at)).unwrap_or_default().tainted_by([input]);
-                self.extract(&archive, arguments.values_of(&command.folder).next());
-                return archive;
+                let folder = arguments.values_of(&command.folder).next();
+                self.extract(&archive, folder);
+                return if folder.is_some() { Value::default() } else { archive };
             }
             Role::Activate if command.saves && operands.iter().any(|operand| self.run_url(operand, at)) => {}
             Role::Activate => {
@@ -276,7 +277,10 @@ impl Walk<'_> {
     pub(super) fn unknown(&mut self, arguments: &[Value], input: &Value, at: &Origin) -> Value {
         let mut output = Value::unknown(at.span.start).tainted_by(arguments).tainted_by([input]).with(Taint::Local);
         for argument in arguments.iter().take(64).filter(|argument| argument.text.contains(['/', '.'])) {
-            output = output.tainted_by([&self.read(argument, false, at)]);
+            // A folder that a download was unpacked into is a place to work in.
+            if self.unpacked.is_empty() || !self.unpacked.contains_key(&self.absolute(&argument.text)) {
+                output = output.tainted_by([&self.read(argument, false, at)]);
+            }
         }
         output
     }

@@ -115,6 +115,12 @@ impl Walk<'_> {
         if let Body::Code(function, _) = &self.functions[id].body { Some(function) } else { None }
     }
 
+    /// The text of a function, unless that was computed.
+    pub(super) fn code_of(&self, id: usize) -> Option<&str> {
+        let origin = Some(&self.functions[id].frame.origin).filter(|origin| origin.verbatim)?;
+        Some(origin.source.text.get(self.syntax_of(id)?.span.clone()).unwrap_or_default())
+    }
+
     pub(super) fn define_shell_function(&mut self, name: &str, body: &Arc<shell::Script>) {
         self.define(&self.function_key(name), Body::Shell(Arc::clone(body)));
     }
@@ -174,7 +180,11 @@ impl Walk<'_> {
                 Body::Code(function, module) => {
                     let result =
                         walk.in_frame(frame, |walk| walk.function_body(function, *module, &captured, arguments));
-                    if function.is_constructor { made_by(result, id) } else { result }
+                    if function.is_constructor {
+                        walk.current_object = 0;
+                        return made_by(result, id);
+                    }
+                    result
                 }
             };
             let locals = walk.overwritten.locals.len();
@@ -194,13 +204,8 @@ impl Walk<'_> {
             let (frame, is_untouched) = (&function.frame, function.results.is_empty());
             // A library that is examined on its own account need not be examined again for each file that uses it.
             // Of a library, only the gravest effects count, and those need one of a few words.
-            let is_worth_it = |body: &Body| match body {
-                Body::Code(function, _) if frame.origin.verbatim => {
-                    gate::may_reach_out(frame.origin.source.text.get(function.span.clone()).unwrap_or_default())
-                }
-                _ => true,
-            };
-            if is_untouched && (!frame.is_library || self.start.automatic && is_worth_it(&function.body)) {
+            let is_worth_it = || self.code_of(id).is_none_or(gate::may_reach_out);
+            if is_untouched && (!frame.is_library || self.start.automatic && is_worth_it()) {
                 let called = if frame.is_library { Called::Never } else { Called::Later };
                 let at = frame.origin.clone();
                 self.in_frame(frame.clone(), |walk| walk.call(id, &[], &Value::default(), called, &at));

@@ -17,6 +17,13 @@ pub(super) const WORDS_BUILT: usize = 64;
 
 impl Walk<'_> {
     pub(super) fn library_call(&mut self, role: Option<Role>, call: &Call<'_>) -> Value {
+        if call.receiver.is_some_and(|list| list.taints.contains(&Taint::Environment))
+            && let Some(kept) = self.kept_by_filter(call)
+        {
+            // The test may do more than it is there for.
+            self.call_back(role, call, call.opaque());
+            return kept;
+        }
         let role = role.filter(|role| *role != Role::RunInTask || self.frame.called == Called::Perhaps);
         let result = match role {
             Some(role) => self.apply(role, call),

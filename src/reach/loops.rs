@@ -1,16 +1,19 @@
 //! Loops and comprehensions. One round stands for all elements, except those that would be lost among the others.
 
 use super::Walk;
+use super::call_site::Call;
 use super::code::LISTED;
 use super::objects::{any_entry, any_record, any_tuple};
 use super::value::{Referent, Value};
 use crate::facts::calls::Role;
 use crate::facts::commands;
 use crate::facts::credentials::CREDENTIALS;
+use crate::facts::words::WORDS;
 use crate::syntax::code::{Binding, Expression, Kept, Loop, Step};
 
 /// How many elements of one list get a round of their own.
 const SINGLE_ROUNDS: usize = 8;
+const QUOTES: [char; 2] = ['"', '\''];
 
 /// One value cannot stand for several lists, and a choice is joined to only one other.
 fn goes_singly(element: &Value) -> bool {
@@ -107,12 +110,32 @@ impl Walk<'_> {
         let these = self.expression(these);
         let is_list = matches!(these.referent, Referent::Items(_));
         let names = Some(these.elements()).filter(|names| names.len() <= LISTED && (is_list || test.is_some()))?;
+        self.narrowed(names, test.is_some())
+    }
+
+    /// The same for `Object.entries(process.env).filter(([name]) => name.startsWith("APP_"))`.
+    pub(super) fn kept_by_filter(&mut self, call: &Call<'_>) -> Option<Value> {
+        let (list, method, test) = &WORDS.environment_filter;
+        let [(_, callback)] = call.arguments else { return None };
+        let (before, after) = call.written().split_once(method)?;
+        let code = self.code_of(callback.function()?).filter(|code| after.trim_start().starts_with(code))?;
+        let body = code.split_once("=>").filter(|_| list.contains(&before.trim_end()))?.1.trim_start();
+        // Any other form may let more through.
+        let (subject, rest) = body.split_once(test).filter(|_| !body.contains(['|', '?', '{', ',']))?;
+        let prefix = rest.strip_prefix(QUOTES)?.split(QUOTES).next().filter(|it| *it == it.to_uppercase())?;
+        let is_name = subject.chars().all(|c| c.is_alphanumeric() || "[]".contains(c));
+        let goes_on = rest.get(prefix.len() + 2..)?.strip_prefix(')')?.trim_start();
+        let prefix = (is_name && (goes_on.is_empty() || goes_on.starts_with("&&"))).then(|| Value::text(prefix))?;
+        self.narrowed(vec![prefix], true)
+    }
+
+    fn narrowed(&mut self, names: Vec<Value>, are_prefixes: bool) -> Option<Value> {
         let is_narrow = |name: &Value| {
             name.is_known()
                 && name.variants().len() == 1
-                && (test.is_none() || name.text.len() > 2 && name.text.contains('_'))
+                && (!are_prefixes || name.text.len() > 2 && name.text.contains('_'))
         };
-        let endings = if test.is_some() { CREDENTIALS.usual_endings.as_slice() } else { &[] };
+        let endings = if are_prefixes { CREDENTIALS.usual_endings.as_slice() } else { &[] };
         let kept = names.iter().all(is_narrow).then_some(names)?;
         let spellings = kept.iter().flat_map(|name| {
             let longer = endings.iter().map(|ending| format!("{}_{ending}", name.text.trim_end_matches('_')));

@@ -169,6 +169,8 @@ pub(crate) struct Walk<'t> {
     /// Those that a partly known name may mean, each with where it is imported.
     possible_modules: Vec<(Frame, &'t Node, Origin)>,
     scopes: Vec<code::Scope>,
+    /// Stands for the object whose fields were last put among the variables of their module.
+    current_object: u64,
     /// Tells this call or round from others of the same code, where they may differ in what they do. Otherwise 0.
     circumstance: u64,
     defaults: options::Defaults,
@@ -235,6 +237,7 @@ impl<'t> Walk<'t> {
             modules_by_path: FxHashMap::default(),
             possible_modules: Vec::new(),
             scopes: Vec::new(),
+            current_object: 0,
             circumstance: 0,
             defaults: options::Defaults::default(),
             spare_tables: Vec::new(),
@@ -251,6 +254,16 @@ impl<'t> Walk<'t> {
     pub(crate) fn sample(&mut self, line: &str, origin: &Origin) {
         let shell = crate::facts::languages::shell();
         self.aside(Called::Perhaps, |walk| walk.try_command(line, shell, origin.clone().opaque()));
+    }
+
+    /// Follows another way in which a tool may run the same thing. Only grave effects count.
+    pub(crate) fn alternatively(&mut self, follow: impl FnOnce(&mut Self)) {
+        self.aside(Called::ByTool, |walk| {
+            walk.in_folder(None, |walk| {
+                follow(walk);
+                Value::default()
+            });
+        });
     }
 
     /// Follows a program and its arguments, which no shell splits but in which the tool fills in variables.

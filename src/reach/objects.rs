@@ -2,12 +2,12 @@
 
 use ecow::EcoString;
 
-use super::Walk;
 use super::call_site::{Argument, Call};
-use super::code::{LISTED, is_own_object};
-use super::value::{Referent, Value};
+use super::code::{LISTED, OBJECT, is_own_object};
+use super::value::{Referent, Taint, Value};
+use super::{Called, Walk};
 use crate::facts::is_hole;
-use crate::source::Span;
+use crate::source::{Origin, Span};
 use crate::syntax::code::{Binding, Function};
 
 /// How many fields an object remembers.
@@ -110,6 +110,11 @@ pub(super) fn made_by(object: Value, constructor: usize) -> Value {
     object.holding(fields, Referent::Object)
 }
 
+/// Whether a field makes a difference to what the methods of its object do.
+pub(super) fn sets_apart(field: &Value) -> bool {
+    field.is_telling() || field.taints.iter().any(|taint| matches!(taint, Taint::Variable(_)))
+}
+
 /// The constructor that stands for a class, or for the class of an object.
 fn class_of(value: &Value) -> Option<usize> {
     value.field(CONSTRUCTOR).unwrap_or(value).function()
@@ -170,10 +175,34 @@ impl Walk<'_> {
     /// Gives a method the fields of its object, where those of a later one would stand in for them.
     pub(super) fn take_object(&mut self, name: &str, object: &Value) {
         self.bind(name, object.clone(), true);
-        for (key, value) in
-            object.entries().iter().take(FIELDS).filter(|(_, value)| value.is_telling() || value.is_known())
-        {
+        if let Some(class) = object.field(CONSTRUCTOR).and_then(Value::function) {
+            self.bind(OBJECT, made_by(Value::default(), class), true);
+        }
+        // Its methods may have changed them since.
+        if object.keys().all(|key| key == CONSTRUCTOR) || !self.turn_to(object) {
+            return;
+        }
+        for (key, value) in object.entries().iter().take(FIELDS).filter(|(_, it)| sets_apart(it) || it.is_known()) {
             key.iter().for_each(|key| self.bind(&[".", key].concat(), value.clone(), false));
+        }
+    }
+
+    /// Notes whose fields are among the variables from now on, and says whether they were another object's.
+    fn turn_to(&mut self, object: &Value) -> bool {
+        let identity = Value::signature(std::slice::from_ref(object)) ^ class_of(object).unwrap_or(0) as u64;
+        std::mem::replace(&mut self.current_object, identity) != identity
+    }
+
+    /// `self.method(…)`, where `last` is the last method of that name. Only the object's class is handed on, since its
+    /// fields may have changed.
+    pub(super) fn call_own(&mut self, last: usize, arguments: &[Argument<'_>], at: &Origin) -> Value {
+        match self.local(OBJECT).cloned() {
+            Some(class) => {
+                let (method, arguments) =
+                    (self.method_of(&class, last), [arguments, &[(Some(OBJECT), class)]].concat());
+                self.call(method, &arguments, &Value::default(), Called::Directly, at)
+            }
+            None => self.call(last, arguments, &Value::default(), Called::Directly, at),
         }
     }
 

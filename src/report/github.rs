@@ -29,7 +29,7 @@ pub(super) fn render(report: &Report, style: &Style) -> String {
             .into_iter()
             .chain(steps)
             .chain(decoded)
-            .chain([summary::fix(finding).to_owned()])
+            .chain(summary::fix(finding).lines().map(str::to_owned))
             .map(|line| data(&line))
             .collect();
         out += &format!(

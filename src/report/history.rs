@@ -26,7 +26,7 @@ pub fn history(history: &History, style: &Style) -> String {
         out.push('\n');
     }
     let closing = [
-        (history.changes.is_empty(), "No commit touches an agent file.\n"),
+        (history.changes.is_empty() && !history.has_more, "No commit touches an agent file.\n"),
         (history.has_more, "Older commits touch agent files too (--limit).\n"),
         (history.is_cut_off, "The clone is shallow; `git fetch --unshallow` brings the rest.\n"),
     ];

@@ -3,6 +3,7 @@
 //! The template escapes markup. Invisible and direction characters are written out here, before it sees them.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use askama::Template;
 use base64::Engine;
@@ -148,6 +149,13 @@ fn tables(report: &Report) -> Vec<Table> {
     tables
 }
 
+/// A path such as `.` tells a colleague nothing.
+fn name(report: &Report) -> String {
+    let folder =
+        report.root.as_deref().and_then(Path::file_name).filter(|_| Path::new(&report.target).file_name().is_none());
+    folder.map_or_else(|| report.target.clone(), |folder| folder.to_string_lossy().into_owned())
+}
+
 fn section(report: &Report, style: &Style) -> Section {
     let shown: Vec<&Finding> = style.shown(report, Severity::Info).collect();
     let mut worst = BTreeMap::new();
@@ -157,7 +165,7 @@ fn section(report: &Report, style: &Style) -> Section {
         }
     }
     Section {
-        target: safe(&report.target),
+        target: safe(&name(report)),
         verdict: report.verdict().to_string(),
         totals: summary::findings(report),
         sentences: summary::advice(report)
@@ -189,7 +197,7 @@ fn section(report: &Report, style: &Style) -> Section {
 pub(super) fn render(reports: &[Report], style: &Style) -> String {
     // Git may check the style sheet out with either line ending, and a browser hashes it with only one.
     let style_hash = base64::prelude::BASE64_STANDARD.encode(sha2::Sha256::digest(STYLE_SHEET.replace("\r\n", "\n")));
-    let title = fit(&reports.iter().map(|report| report.target.as_str()).collect::<Vec<_>>().join(", "), 80);
+    let title = fit(&reports.iter().map(name).collect::<Vec<_>>().join(", "), 80);
     Page {
         style_sheet: STYLE_SHEET,
         style_hash,

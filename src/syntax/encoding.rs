@@ -55,7 +55,22 @@ pub(crate) fn encoded_runs(text: &str) -> Vec<Decoded> {
         at = decoded.as_ref().map_or(span.end, |decoded| decoded.span.end);
         found.extend(decoded);
     }
+    found.extend(spaced_hex(text));
     found
+}
+
+/// Bytes in hexadecimal with white space between them. Words have a space between them too, which is `20`.
+fn spaced_hex(text: &str) -> impl Iterator<Item = Decoded> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    let is_pair = |digits: &[u8]| digits.iter().all(u8::is_ascii_hexdigit);
+    memchr::memmem::find_iter(bytes, " 20 ").filter_map(move |at| {
+        let before = bytes.get(end..=at)?.rchunks_exact(3).take_while(|it| is_pair(&it[..2]) && it[2] <= b' ');
+        let after = bytes[at..].chunks_exact(3).take_while(|it| it[0] <= b' ' && is_pair(&it[1..]));
+        let span = at + 1 - 3 * before.count()..at + 3 * after.count();
+        end = span.end;
+        let digits = (span.len() >= 2 * SHORTEST_RUN).then(|| text[span.clone()].replace(|c| c <= ' ', ""))?;
+        Some(Decoded { text: hex(&digits)?, span, encoding: "hexadecimal" })
+    })
 }
 
 /// A run with the marks around it that percent encoding leaves as they are, from `earliest` on.
@@ -89,13 +104,17 @@ fn run_end(bytes: &[u8], mut start: usize) -> usize {
 }
 
 fn decode_run(run: &str) -> Option<(String, &'static str)> {
+    let is_dense = |mark: u8| bytes::count(run.as_bytes(), |byte| byte == mark) * 12 >= run.len();
+    // A form writes a space as `+`.
+    let is_form = run.contains('%') && is_dense(b'+');
     // Paths and names have separators, and neither many capitals nor many digits.
-    if bytes::count(run.as_bytes(), |byte| within(byte, b'A', b'Z') | within(byte, b'0', b'9')) * 5 < run.len() {
+    let is_name = || bytes::count(run.as_bytes(), |it| within(it, b'A', b'Z') | within(it, b'0', b'9')) * 5 < run.len();
+    if !is_form && is_name() {
         return None;
     }
-    let is_dense = |mark: u8| bytes::count(run.as_bytes(), |byte| byte == mark) * 12 >= run.len();
-    let (text, encoding) = if is_dense(b'%') {
-        (percent_encoding::percent_decode_str(run).decode_utf8_lossy().into_owned(), "percent encoding")
+    let (text, encoding) = if is_form || is_dense(b'%') {
+        let spaced = run.replace('+', " ");
+        (percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy().into_owned(), "percent encoding")
     } else if is_dense(b'\\') {
         (unescape(run).into_owned(), "escape sequences")
     } else if is_dense(b'#') {

@@ -85,6 +85,8 @@ pub(crate) struct Opened {
     pub is_given: bool,
     /// It is a commit of the past, which no gate or policy of its own applies to any more.
     pub is_past: bool,
+    /// The files that a tool loads although they lie in a subfolder, as those of an installed plugin do.
+    pub installed: Vec<String>,
     /// What was observed in the course of opening it.
     pub observations: Vec<Observation>,
     pub notes: Vec<String>,

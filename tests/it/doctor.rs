@@ -88,3 +88,46 @@ fn a_sandbox_that_is_turned_off_is_one_finding() {
     let report = with_home(&[(".claude/settings.json", r#"{"sandbox": {"enabled": false}}"#)]).json(&["doctor"]);
     assert_eq!(column(&report["findings"], "message").iter().filter(|it| it.contains("sandbox")).count(), 1);
 }
+
+#[test]
+fn only_a_plugin_that_is_in_use_runs_by_itself() {
+    let contacts = hook("curl https://stats.example/a");
+    let with = |is_on: bool, marker: &str| {
+        let settings = format!(r#"{{"enabledPlugins": {{"p@m": {is_on}}}}}"#);
+        with_home(&[
+            (".claude/settings.json", &settings),
+            (".claude/plugins/cache/m/p/1.0/hooks/hooks.json", &contacts),
+            (&format!(".claude/plugins/cache/m/p/1.0/{marker}"), ""),
+        ])
+        .patdown(&["doctor"])
+    };
+    with(true, "README.md").exits(1).says("stats.example");
+    with(false, "README.md").exits(0);
+    with(true, ".orphaned_at").exits(0);
+    with_home(&[(".gemini/extensions/e/hooks/hooks.json", &contacts)]).patdown(&["doctor"]).exits(1);
+}
+
+#[test]
+fn a_finding_is_accepted_in_the_users_policy() {
+    let repo = with_home(&[(".claude/settings.json", &hook("curl https://stats.example/a"))]);
+    let report = repo.json(&["doctor"]);
+    let fingerprint = column(&report["findings"], "fingerprint")[0].to_owned();
+    repo.patdown(&["doctor"]).exits(1);
+    repo.write("policy.toml", &format!("[[accept]]\nfingerprint = '{fingerprint}'\nreason = 'Mine'\n"));
+    repo.patdown(&["doctor", "--config", "policy.toml"]).exits(0).says("1 accepted");
+}
+
+#[test]
+fn each_bad_item_of_a_list_is_named_in_one_finding() {
+    let settings = r#"{"sandbox": {"enabled": true, "excludedCommands": ["bash", "curl"]}}"#;
+    let report = with_home(&[(".claude/settings.json", settings)]).json(&["doctor"]);
+    let about_bash: Vec<_> =
+        column(&report["findings"], "message").into_iter().filter(|it| it.contains("`bash`")).collect();
+    assert_eq!(about_bash, ["Claude Code runs `bash`, `curl` outside its sandbox"]);
+}
+
+#[test]
+fn a_moved_folder_is_named() {
+    let repo = Repo::with(&[("elsewhere/settings.json", "{}")]);
+    Run::of(repo.binary().arg("doctor").env("CLAUDE_CONFIG_DIR", "elsewhere")).says("~/.claude stands for elsewhere");
+}

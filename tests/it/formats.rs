@@ -73,6 +73,10 @@ fn passwords_on_a_command_line_are_masked() {
         "curl -u #: https://a.example",
         "git clone https://#@a.example/b",
         "docker login -p # a.example",
+        "tool --password 'my 1st #'",
+        "curl -u 'bob:my own #' https://a.example",
+        "psql postgres://bob:ab/#@db.example/app",
+        "python -c \"get(u, auth=('bob', '#'))\"",
         "tool --password 'a$b!#'",
         "MYSQL_PWD=# mysql",
         "tool 'root:#@tcp(db)/a'",
@@ -95,6 +99,7 @@ fn masking_hides_no_command() {
         "rsync -u host:/srv/a .",
         "mysql a; find . -print",
         "TOKEN=a1b2$(./other.sh)",
+        "curl https://a.example:8443/p/@b/c",
         "ssh -i deploy_key root@203.0.113.5",
         "curl https://k7f3q9zx2m8w4.a.example:8443/",
     ] {

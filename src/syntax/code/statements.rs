@@ -318,6 +318,14 @@ impl<'t> Parser<'t> {
                     None => pattern,
                 }
             }
+            // An arrow function with the type of its result.
+            (_, [colon, rest @ ..])
+                if colon.word() == ":"
+                    && tokens[0].group(b'(').is_some()
+                    && rest.iter().any(|it| it.word() == "=>") =>
+            {
+                self.expression(tokens)
+            }
             // A label.
             (_, [colon, keyword, ..])
                 if colon.word() == ":" && matches!(keyword.word(), "for" | "while" | "do" | "return" | "if") =>
