@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::branches::Store;
-use super::code::{LISTED, own_field};
+use super::code::{LISTED, is_own_object, own_field};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
@@ -83,6 +83,11 @@ impl Walk<'_> {
 
     /// What a pattern takes from `whole` by this name.
     fn part_named(&mut self, whole: &Value, name: &str) -> Value {
+        if matches!(&whole.referent, Referent::Symbol(object) if is_own_object(object))
+            && let Some(variable) = self.variable_of_field(EcoString::from(".") + name)
+        {
+            return self.name(&variable);
+        }
         let part = self.member(whole, name);
         let is_method = |id: &usize| self.syntax_of(*id).is_some_and(|it| it.is_method);
         let is_unbound = part.says_nothing() && self.frame.language.call_role(name).is_some();
@@ -127,7 +132,13 @@ impl Walk<'_> {
                 self.bind(name, joined, false);
             }
             Expression::Name(field) if field.starts_with('.') => self.set_own_field(field, value),
-            Expression::Name(name) | Expression::Rest(name) => self.bind(name, value, mode != Binding::Update),
+            Expression::Name(name) | Expression::Rest(name) => {
+                // A function that the body of a class sets is a method.
+                if let (Referent::Function(id), Binding::Update) = (&value.referent, mode) {
+                    self.functions_by_name.entry(name.clone()).or_insert(*id);
+                }
+                self.bind(name, value, mode != Binding::Update)
+            }
             // `{ a, b: c } = value`
             Expression::Items(items) => {
                 let listed = value.elements();
@@ -200,6 +211,12 @@ impl Walk<'_> {
                             (&**steps, self.look_up_name(name).map(|it| &it.referent)) =>
                     {
                         self.set(Store::Module(*id), member, value)
+                    }
+                    (None, Expression::Name(name))
+                        if let [Step::Member(field)] = &**steps
+                            && let Some(client) = self.client_with_key(name, field, &value) =>
+                    {
+                        self.bind(name, client, false)
                     }
                     (None, Expression::Name(name)) => {
                         self.add_to(name, &value);

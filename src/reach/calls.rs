@@ -135,7 +135,7 @@ impl Walk<'_> {
         arguments.first().map(|(_, text)| text.clone()).unwrap_or_default()
     }
 
-    /// JavaScript's `bind`, `call` and `apply` on a library function. Their first argument is its `this`.
+    /// JavaScript's `bind`, `call` and `apply` on a function. Their first argument is its `this`.
     fn call_indirectly(
         &mut self,
         callee: &Value,
@@ -143,14 +143,20 @@ impl Walk<'_> {
         arguments: &[Argument<'_>],
         at: &Origin,
     ) -> Option<Value> {
-        let (Referent::Symbol(symbol), "bind" | "call" | "apply") = (&callee.referent, method) else { return None };
-        self.frame.language.call_role(symbol).filter(|_| self.frame.language.has_prototypes)?;
+        let is_function = || match &callee.referent {
+            Referent::Symbol(symbol) => self.frame.language.call_role(symbol).is_some(),
+            Referent::Function(_) => self.function_named(method).is_none(),
+            _ => false,
+        };
+        if !(matches!(method, "bind" | "call" | "apply") && self.frame.language.has_prototypes && is_function()) {
+            return None;
+        }
         let given = arguments.iter().skip(1).map(|(_, value)| value);
         let given: Vec<Argument<'_>> = match method {
             "apply" => given.flat_map(Value::elements).map(|value| (None, value)).collect(),
             _ => given.map(|value| (None, value.clone())).collect(),
         };
-        Some(if given.is_empty() { callee.clone() } else { self.call_value(callee, &given, at) })
+        Some(if given.is_empty() && method == "bind" { callee.clone() } else { self.call_value(callee, &given, at) })
     }
 
     pub(super) fn call_on(&mut self, object: &Value, method: usize, arguments: &[Argument<'_>], at: &Origin) -> Value {
@@ -185,6 +191,9 @@ impl Walk<'_> {
         let call = Call { name, receiver: Some(receiver), variable, arguments, at };
         match (&receiver.referent, defined) {
             (_, Some(id)) if is_own => self.call_own(id, arguments, at),
+            (Referent::Symbol(symbol), Some(id)) if symbol == WORDS.base_object => {
+                self.call_inherited(id, arguments, at)
+            }
             (Referent::Symbol(symbol), _) if !symbol.starts_with('.') => {
                 match (self.frame.language.call_role(&[symbol, ".", name].concat()), defined) {
                     // A class of the script itself, or a variable that was only declared.

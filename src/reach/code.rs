@@ -238,16 +238,7 @@ impl Walk<'_> {
 
     fn chain(&mut self, Chain { head, steps, span }: &Chain) -> Value {
         let at = |walk: &Self| walk.frame.origin.part(span.clone());
-        // A field that is set in the body of its class is kept under its bare name.
-        let is_data = |name: &str| {
-            self.look_up_name(name).is_some_and(|value| {
-                !matches!(value.referent, Referent::Function(_) | Referent::Symbol(_) | Referent::Module(_))
-            })
-        };
-        let field = own_field(head, steps).and_then(|field| match self.look_up_name(&field) {
-            Some(_) => Some(field),
-            None => is_data(&field[1..]).then(|| field[1..].into()),
-        });
+        let field = own_field(head, steps).and_then(|field| self.variable_of_field(field));
         if let (None, [Step::Member(name)], Some(_)) = (&field, &**steps, own_field(head, steps))
             && let Some(value) = self.property(&Value::default(), name, span)
         {

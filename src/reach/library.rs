@@ -2,6 +2,7 @@
 
 use super::call_site::Call;
 use super::calls::INPUT;
+use super::code::is_own_object;
 use super::derived::derived;
 use super::environment::variables_set_by;
 use super::services::served_by;
@@ -10,6 +11,7 @@ use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::{self, Role};
 use crate::facts::words::WORDS;
+use crate::syntax::code::ALL_FIELDS;
 use crate::syntax::encoding;
 
 /// How many words of a command line are kept as it is built up.
@@ -239,6 +241,10 @@ impl Walk<'_> {
             {
                 variables.iter().for_each(|(name, value)| self.set_for_programs(name, value, at));
                 return operands.last().cloned().unwrap_or_default();
+            }
+            // `Object.assign(this, options)`
+            Role::Table if matches!(&first.referent, Referent::Symbol(object) if is_own_object(object)) => {
+                operands.iter().skip(1).for_each(|fields| self.set_own_field(ALL_FIELDS, fields.clone()))
             }
             Role::PickOrSet => return self.apply(Role::Pick, call),
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),

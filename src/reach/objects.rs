@@ -6,9 +6,9 @@ use super::call_site::{Argument, Call};
 use super::code::{LISTED, OBJECT, is_own_object};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
-use crate::facts::is_hole;
+use crate::facts::{credentials, is_hole};
 use crate::source::{Origin, Span};
-use crate::syntax::code::{Binding, Function};
+use crate::syntax::code::{ALL_FIELDS, Binding, Function};
 
 /// How many fields an object remembers.
 const FIELDS: usize = 32;
@@ -152,8 +152,26 @@ impl Walk<'_> {
 
     /// `field` has a dot before its name. Methods find it among the variables of their module.
     pub(super) fn set_own_field(&mut self, field: &str, value: Value) {
+        if field == ALL_FIELDS {
+            let fields = value.entries().iter().take(FIELDS).filter_map(|(name, value)| Some((name.as_ref()?, value)));
+            for (name, value) in fields.filter(|(name, _)| !name.is_empty() && *name != CONSTRUCTOR) {
+                self.set_own_field(&[".", name].concat(), value.clone());
+            }
+            return;
+        }
         self.add_to_object(field, &value);
         self.bind(field, value, false);
+    }
+
+    /// The variable that holds a field of the current object. One that the body of its class sets has its bare name.
+    pub(super) fn variable_of_field(&self, field: EcoString) -> Option<EcoString> {
+        let is_data = |value: &Value| {
+            !matches!(value.referent, Referent::Function(_) | Referent::Symbol(_) | Referent::Module(_))
+        };
+        match self.look_up_name(&field) {
+            Some(_) => Some(field),
+            None => self.look_up_name(&field[1..]).is_some_and(is_data).then(|| field[1..].into()),
+        }
     }
 
     /// Many classes have a field for each parameter without saying so. It must not pass for another class's.
@@ -193,6 +211,13 @@ impl Walk<'_> {
         std::mem::replace(&mut self.current_object, identity) != identity
     }
 
+    /// `super.method(…)`, which from a method of that name means an earlier one.
+    pub(super) fn call_inherited(&mut self, last: usize, arguments: &[Argument<'_>], at: &Origin) -> Value {
+        let earlier =
+            std::iter::once(last).chain(self.rivals_of(last)).find(|id| !self.functions[*id].results.is_running);
+        self.call(earlier.unwrap_or(last), arguments, &Value::default(), Called::Directly, at)
+    }
+
     /// `self.method(…)`, where `last` is the last method of that name. Only the object's class is handed on, since its
     /// fields may have changed.
     pub(super) fn call_own(&mut self, last: usize, arguments: &[Argument<'_>], at: &Origin) -> Value {
@@ -228,7 +253,7 @@ impl Walk<'_> {
     pub(super) fn set_entry(&mut self, variable: &str, key: &EcoString, value: Value, mode: Binding) {
         let Some(table) = self.look_up_name(variable).filter(|it| it.entries().len() < LISTED) else { return };
         let earlier = table.field(key).cloned().unwrap_or_default();
-        if !value.is_telling() && !earlier.is_telling() {
+        if !sets_apart(&value) && !sets_apart(&earlier) {
             return;
         }
         let kind = match table.referent {
@@ -247,6 +272,15 @@ impl Walk<'_> {
         let others = table.entries().iter().filter(|(other, _)| other.as_ref() != Some(key)).cloned();
         let table = table.clone().holding(others.chain([(Some(key.clone()), value.clone())]).collect(), kind);
         self.change_in_place(variable, table, &value);
+    }
+
+    /// `client.api_key = key` on something that is not known, in a language whose tables have no attributes. The client
+    /// does not hand its key out with each result.
+    pub(super) fn client_with_key(&self, variable: &str, field: &EcoString, key: &Value) -> Option<Value> {
+        let client = self.look_up_name(variable).filter(|_| self.frame.language.grammar.indented)?;
+        let is_unknown = matches!(client.referent, Referent::Nothing) && client.taints.iter().all(Taint::is_plain);
+        (is_unknown && credentials::is_secret(&credentials::as_variable(field)))
+            .then(|| client.clone().holding(vec![(Some(field.clone()), key.clone())], Referent::Object))
     }
 
     /// Where any method may be a property, only objects have them.
@@ -276,6 +310,7 @@ impl Walk<'_> {
             }
             _ => None,
         };
-        constant.filter(|value| value.is_telling()).cloned()
+        let is_named_so = name.starts_with(char::is_uppercase);
+        constant.filter(|value| sets_apart(value) || is_named_so && value.is_known()).cloned()
     }
 }

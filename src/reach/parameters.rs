@@ -6,7 +6,7 @@ use ecow::EcoString;
 
 use super::call_site::Argument;
 use super::code::{LISTED, OBJECT, SPREAD, Scope};
-use super::objects::object;
+use super::objects::{object, sets_apart};
 use super::value::Value;
 use super::{Called, Walk};
 use crate::syntax::code::{Binding, Expression, Function};
@@ -94,6 +94,9 @@ impl Walk<'_> {
                 .or(default.map(|default| self.expression(default)))
                 .or_else(|| self.default_of(name).cloned())
                 .unwrap_or_else(|| Value::unknown(name));
+            if given.is_none() && function.is_constructor && !name.is_empty() && sets_apart(&value) {
+                self.set_implied_field(function, name, &value);
+            }
             self.assign_to(target, value, Binding::Declare);
         }
         self.block(&function.body);

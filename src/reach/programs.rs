@@ -249,7 +249,9 @@ impl Walk<'_> {
             }
         }
         let how = if self.frame.language.dialect.is_some() { "piped" } else { "evaluated" };
-        let is_foreign = (code.starts_unknown() || code.decoded) && self.run_foreign(code, how, at);
+        let may_be_download = || code.variants().iter().any(|it| it.is_wholly_unknown() && it.download().is_some());
+        let is_foreign =
+            (code.starts_unknown() || code.decoded || may_be_download()) && self.run_foreign(code, how, at);
         if code.is_wholly_unknown() {
             self.run_stored(code, language, at);
             if !is_foreign && outputs.is_empty() && !code.text.trim().is_empty() {

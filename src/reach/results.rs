@@ -26,7 +26,7 @@ pub(super) struct Results {
     read: Names,
     read_at: usize,
     refreshes: usize,
-    is_running: bool,
+    pub is_running: bool,
     /// What the calls have taken that started a program.
     steps_with_programs: usize,
 }

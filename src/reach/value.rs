@@ -300,6 +300,10 @@ impl Value {
             .unwrap_or_default()
             .tainted_by(options);
         known.retain(|choice| !choice.nests());
+        // A download may be run, though its stand-in is all that is known.
+        if matches!(known[..], [only] if only.is_known()) {
+            known.extend(options.iter().find(|option| !says_something(option) && option.download().is_some()));
+        }
         if known.len() > 1 && matches!(first.referent, Referent::Nothing | Referent::Content(_) | Referent::Function(_))
         {
             first.being(Referent::Choices(known.into_iter().cloned().collect()))

@@ -104,17 +104,13 @@ fn run_end(bytes: &[u8], mut start: usize) -> usize {
 }
 
 fn decode_run(run: &str) -> Option<(String, &'static str)> {
-    let is_dense = |mark: u8| bytes::count(run.as_bytes(), |byte| byte == mark) * 12 >= run.len();
-    // A form writes a space as `+`.
-    let is_form = run.contains('%') && is_dense(b'+');
     // Paths and names have separators, and neither many capitals nor many digits.
-    let is_name = || bytes::count(run.as_bytes(), |it| within(it, b'A', b'Z') | within(it, b'0', b'9')) * 5 < run.len();
-    if !is_form && is_name() {
+    if bytes::count(run.as_bytes(), |byte| within(byte, b'A', b'Z') | within(byte, b'0', b'9')) * 5 < run.len() {
         return None;
     }
-    let (text, encoding) = if is_form || is_dense(b'%') {
-        let spaced = run.replace('+', " ");
-        (percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy().into_owned(), "percent encoding")
+    let is_dense = |mark: u8| bytes::count(run.as_bytes(), |byte| byte == mark) * 12 >= run.len();
+    let (text, encoding) = if is_dense(b'%') {
+        (percent_encoding::percent_decode_str(run).decode_utf8_lossy().into_owned(), "percent encoding")
     } else if is_dense(b'\\') {
         (unescape(run).into_owned(), "escape sequences")
     } else if is_dense(b'#') {

@@ -50,12 +50,14 @@ pub(super) fn method<'a, 't>(tokens: &'a [Token<'t>]) -> Option<[&'a Token<'t>; 
 /// The names that the outermost of these lines give a type, as in `name: str`.
 pub(super) fn listed_fields(lines: &[Token<'_>]) -> Box<[Item]> {
     let field = |line: &[Token<'_>]| match (&line[0].kind, &lines[0].kind, line[2].word()) {
-        (Kind::Newline(width), Kind::Newline(first), ":") if width == first && !is_modifier(line[1].word()) => {
+        (Kind::Newline(width), Kind::Newline(first), ":")
+            if width == first && !is_modifier(line[1].word()) && line[3].word() != "ClassVar" =>
+        {
             Some(Item { key: None, value: Expression::Name(line[1].word().into()) })
         }
         _ => None,
     };
-    lines.windows(3).filter_map(field).collect()
+    lines.windows(4).filter_map(field).collect()
 }
 
 impl<'t> Parser<'t> {
@@ -102,10 +104,12 @@ impl<'t> Parser<'t> {
             .iter()
             .position(|token| token.is_newline() || matches!(token.word(), ":" | ";" | "=" | "return"))
             .unwrap_or(whole.len());
-        self.add_calls_in(whole[..header].get(name + 2..).unwrap_or_default());
+        // `def name[T](…)`
+        let parameters = name + 1 + usize::from(whole.get(name + 1).is_some_and(|it| it.group(b'[').is_some()));
+        self.add_calls_in(whole[..header].get(parameters + 1..).unwrap_or_default());
         let body = &whole[header..];
         let body = if body.first().is_some_and(|first| matches!(first.word(), ":" | "=")) { &body[1..] } else { body };
-        let parameters = whole.get(name + 1).unwrap_or(&whole[0]);
+        let parameters = whole.get(parameters).unwrap_or(&whole[0]);
         let name = if name == 0 { MAIN } else { whole.get(name).map_or("", Token::word) };
         Some((self.function(name, parameters, body, whole), whole.len()))
     }
@@ -157,6 +161,8 @@ impl<'t> Parser<'t> {
         let is_indented = self.grammar.indented;
         let is_given = |parameter: &Item| {
             !matches!(&parameter.value, Expression::Name(name) if name == "self" || name == "cls")
+                // Python's `/` and `*` only set parameters apart.
+                && !(is_indented && matches!(parameter, Item { key: None, value: Expression::Text(_) }))
                 && (is_indented || parameter.key.as_deref() != Some("this"))
         };
         match self.grammar.types.or(self.grammar.sigils.then_some(Side::Before)) {
@@ -167,7 +173,7 @@ impl<'t> Parser<'t> {
                     None => Item { key: None, value: Expression::Name(name.into()) },
                 })
                 .collect(),
-            _ => self.list(listed).into_iter().filter(is_given).collect(),
+            _ => self.pattern(|parser| parser.list(listed)).into_iter().filter(is_given).collect(),
         }
     }
 

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::statements::span_of;
 use super::tokens::{Kind, Token};
-use super::{Binding, Chain, Expression, Function, Item, Kept, Loop, Parser, Side, Step, types};
+use super::{ALL_FIELDS, Binding, Chain, Expression, Function, Item, Kept, Loop, Parser, Side, Step, types};
 
 const BLOCK_PARAMETER_TOKENS: usize = 16;
 /// What a block calls its element if it gives it no name.
@@ -106,6 +106,12 @@ impl<'t> Parser<'t> {
                 let name = types::declared(first, side);
                 (name, right, if word == ":=" || name.len() < first.len() { Binding::Declare } else { Binding::Update })
             }
+            // `self.name: Type = value`
+            _ if self.has_patterns()
+                && let Some(end) = left.iter().position(|token| token.word() == ":") =>
+            {
+                (&left[..end], right, Binding::Declare)
+            }
             _ if self.grammar.indented && !matches!(left, [name] if self.outer_names.contains(name.word())) => {
                 (left, right, Binding::Declare)
             }
@@ -173,7 +179,10 @@ impl<'t> Parser<'t> {
         for target in tokens.split(|token| token.word() == ",") {
             let target = match target {
                 [.., wrapper, inside] if matches!(wrapper.word(), "Ok" | "Some") => self.primary(inside),
-                _ => self.operands(self.grammar.types.map_or(target, |side| types::declared(target, side))),
+                _ => {
+                    let target = self.grammar.types.map_or(target, |side| types::declared(target, side));
+                    self.pattern(|parser| parser.operands(target))
+                }
             };
             self.parts.push(target);
         }
@@ -274,7 +283,7 @@ impl<'t> Parser<'t> {
         let body = || {
             // Braces that a type goes on after are part of the return type.
             let is_type = |at: usize| {
-                tokens.get(at + 1).is_some_and(|next| {
+                tokens[at + 1..].iter().find(|next| !next.is_newline()).is_some_and(|next| {
                     matches!(next.word(), ">" | "|" | "&" | ",")
                         || next.group(b'{').is_some()
                         || next.group(b'[').is_some_and(<[_]>::is_empty)
@@ -303,6 +312,10 @@ impl<'t> Parser<'t> {
                     && let Some(length) = super_length(tokens) =>
                 {
                     (Expression::Name(self.base.into()), length)
+                }
+                // `super().name`
+                _ if tokens[0].word() == "super" && matches!(tokens, [_, _, dot, ..] if dot.word() == ".") => {
+                    (self.primary(&tokens[0]), 1 + usize::from(tokens[1].group(b'(').is_some()))
                 }
                 _ => (self.primary(&tokens[0]), 1),
             };
@@ -380,7 +393,11 @@ impl<'t> Parser<'t> {
             return (head, at);
         }
         let steps = self.steps.drain(first..).collect();
-        (Expression::Chain(Box::new(Chain { head, steps, span: span_of(&tokens[..at]) })), at)
+        let chain = Expression::Chain(Box::new(Chain { head, steps, span: span_of(&tokens[..at]) }));
+        if tokens[0].word() == "super" && super_length(tokens).is_some() {
+            return (Expression::assign([Expression::Name(ALL_FIELDS.into())].into(), chain, Binding::Update), at);
+        }
+        (chain, at)
     }
 
     /// A block that is handed to a method as a callback: `{ |x| … }`, `do |x|`, `{ x -> … }` or `{ it }`. With how many

@@ -226,6 +226,9 @@ pub(crate) struct Function {
 /// The name given to the part of a file that runs only when the file is started, not imported.
 pub(crate) const MAIN: &str = "__main__";
 
+/// Stands for the current object where it is given all the fields of another.
+pub(crate) const ALL_FIELDS: &str = ".";
+
 /// The name given to what a module exports as a whole.
 pub(crate) const DEFAULT: &str = "default";
 
@@ -238,6 +241,7 @@ pub(crate) fn parse(text: &str, grammar: &Grammar) -> (Box<[Item]>, bool) {
         complete,
         class: "",
         base: "",
+        in_pattern: false,
         outer_names: FxHashSet::default(),
         items: Vec::new(),
         parts: Vec::new(),
@@ -254,6 +258,8 @@ struct Parser<'t> {
     /// The class that was opened last.
     class: &'t str,
     base: &'t str,
+    /// What is being read takes a value apart, so `key: name = value` has a default where a declaration has a type.
+    in_pattern: bool,
     /// Names that a function has declared to be those of the code around it.
     outer_names: FxHashSet<&'t str>,
     /// The elements of all lists that are being read, so that each list is allocated once, at its final size.
@@ -263,6 +269,13 @@ struct Parser<'t> {
 }
 
 impl Parser<'_> {
+    fn pattern<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.in_pattern, true);
+        let parsed = parse(self);
+        self.in_pattern = outer;
+        parsed
+    }
+
     fn nested<T>(&mut self, too_deep: T, parse: impl FnOnce(&mut Self) -> T) -> T {
         // A bracket takes two levels: one for its items and one for the expression around it.
         if self.depth >= 3 * crate::limits::NESTING {

@@ -5,9 +5,12 @@ use super::tokens::{Kind, Token};
 use super::{Binding, DEFAULT, Expression, Import, Item, Loop, Parser, Side, types};
 use crate::limits;
 
+/// The variable that holds the subject of a `match`.
+const MATCHED: &str = "matched value";
+
 pub(super) fn is_modifier(word: &str) -> bool {
     matches!(word, "readonly" | "export" | "default" | "async" | "static" | "public" | "private" | "protected" | "pub")
-        || matches!(word, "else" | "try" | "finally" | "with" | "begin" | "do" | "ensure" | "unsafe" | "@")
+        || matches!(word, "else" | "try" | "finally" | "with" | "begin" | "do" | "ensure" | "unsafe" | "@" | "accessor")
 }
 
 fn is_condition(word: &str) -> bool {
@@ -15,6 +18,33 @@ fn is_condition(word: &str) -> bool {
         word,
         "if" | "elif" | "elsif" | "elseif" | "unless" | "while" | "switch" | "case" | "when" | "catch" | "except"
     )
+}
+
+/// How many tokens `@name(…)` takes, if they start so and what it marks follows on the same line.
+fn decorator_length(tokens: &[Token<'_>]) -> Option<usize> {
+    let is_name = |token: &Token<'_>| matches!(token.kind, Kind::Name(_));
+    match tokens {
+        [mark, name, arguments, next, ..] if mark.word() == "@" && is_name(name) && is_name(next) => {
+            arguments.group(b'(').map(|_| 3)
+        }
+        _ => None,
+    }
+}
+
+/// The part of a pattern after `case` that sets names, unless it has a guard.
+fn captures<'a, 't>(pattern: &'a [Token<'t>]) -> Option<&'a [Token<'t>]> {
+    match pattern {
+        [only] if !only.word().starts_with(char::is_uppercase) => Some(pattern),
+        [.., word, name] if word.word() == "as" => Some(std::slice::from_ref(name)),
+        _ => None,
+    }
+}
+
+/// Whether what follows `name:` is a statement, which makes that a label and no key.
+fn is_labelled(name: &str, rest: &[Token<'_>]) -> bool {
+    let first = rest.iter().find(|token| !token.is_newline()).map_or("", Token::word);
+    matches!(first, "for" | "while" | "do" | "return" | "if")
+        || name == DEFAULT && rest.iter().any(|token| matches!(token.word(), "=" | "+="))
 }
 
 impl<'t> Parser<'t> {
@@ -61,6 +91,14 @@ impl<'t> Parser<'t> {
                     let value = parser.expression(std::slice::from_ref(only));
                     parser.add(value);
                     rest = &rest[1..];
+                    continue;
+                }
+                if let Some(length) = decorator_length(rest).filter(|_| !parser.grammar.indented) {
+                    // Among parameters, it must not take the place of one.
+                    if !is_list {
+                        parser.add_calls_in(&rest[1..length]);
+                    }
+                    rest = &rest[length..];
                     continue;
                 }
                 let modifies = |pair: &&[Token<'_>]| {
@@ -147,12 +185,17 @@ impl<'t> Parser<'t> {
         let has_key = tokens.get(1).is_some_and(|second| matches!(second.word(), ":" | "=>"));
         let is_import = !is_list && !has_key && matches!(first, "import" | "from");
         let mut keeps_commas = is_import
+            || first == "class" && !is_list && !has_key
             || (self.grammar.indented || self.grammar.bare_calls) && !is_list && !has_key
             || self.grammar.types == Some(Side::After) && !is_list && types::assigns_several(tokens);
         let mut generics = 0_usize;
         let is_type = |token: Option<&Token<'_>>| token.is_some_and(|it| it.word().starts_with(char::is_uppercase));
         let has_return_type =
             || parameters_at(tokens).and_then(|at| tokens.get(at + 1)).is_some_and(|next| next.word() == ":");
+        let goes_on_as_type = |next: &str, generics: usize| match next {
+            "|" | "&" => !self.grammar.barred_lambdas && !self.grammar.sigils,
+            _ => generics > 0 && (next == ">" || has_return_type()),
+        };
         for (at, token) in tokens.iter().enumerate() {
             let previous = &tokens[at.saturating_sub(1)];
             let next = tokens.get(at + 1);
@@ -162,7 +205,8 @@ impl<'t> Parser<'t> {
                     if matches!(previous.kind, Kind::Name(_))
                         && (is_type(Some(previous)) || first == "function" || at == 1 && is_type(next))
                         && previous.span.end == token.span.start
-                        || matches!(previous.word(), "=" | "async") && is_type(next) =>
+                        || matches!(previous.word(), "=" | "async") && is_type(next)
+                        || at > 0 && types::arguments_length(&tokens[at - 1..]).is_some() =>
                 {
                     generics += 1
                 }
@@ -179,10 +223,8 @@ impl<'t> Parser<'t> {
                         && !(is_import && previous.word() == "*");
                     let is_continued = next
                         .is_some_and(|next| matches!(next.word(), "." | "?." | "?" | ":" | "+" | "||" | "&&" | "??"))
-                        || (generics > 0 || next.is_some_and(|next| matches!(next.word(), "|" | "&")))
-                            && !self.grammar.indented
-                            && has_return_type()
-                        || (self.grammar.types.is_some() && previous.group(b'(').is_some() || first == "function")
+                        || !self.grammar.indented && goes_on_as_type(next.map_or("", Token::word), generics)
+                        || (!self.grammar.indented && previous.group(b'(').is_some() || first == "function")
                             && next.is_some_and(|next| next.group(b'{').is_some());
                     if !dangles && !is_continued && (self.grammar.indented || previous.word() != ":") {
                         return at;
@@ -205,7 +247,11 @@ impl<'t> Parser<'t> {
 
     fn item(&mut self, tokens: &[Token<'t>], is_list: bool) {
         let declares = |token: &&Token<'_>| matches!(token.word(), "const" | "let" | "var" | "my" | "local" | "mut");
-        let declarations = tokens.iter().take_while(declares).count().min(tokens.len() - 1);
+        let declarations = match std::array::from_fn(|at| tokens.get(at).map_or("", Token::word)) {
+            ["using", _, "=", _] => 1,
+            ["await", "using", _, "="] => 2,
+            _ => tokens.iter().take_while(declares).count().min(tokens.len() - 1),
+        };
         let tokens = &tokens[declarations..];
         let second = tokens.get(1).map_or("", Token::word);
         let is_plain = !matches!(second, ":" | "." | "=");
@@ -280,6 +326,21 @@ impl<'t> Parser<'t> {
                 }
                 self.expression(std::slice::from_ref(body))
             }
+            // Python's `match`, whose patterns take the value apart.
+            ("match", [subject @ .., colon]) if self.has_patterns() && colon.word() == ":" && is_plain => {
+                Expression::assign(
+                    [Expression::Name(MATCHED.into())].into(),
+                    self.expression(subject),
+                    Binding::Declare,
+                )
+            }
+            ("case", [pattern @ .., colon])
+                if self.has_patterns()
+                    && let Some(names) = captures(pattern)
+                    && colon.word() == ":" =>
+            {
+                Expression::assign(self.targets(names), Expression::Name(MATCHED.into()), Binding::Declare)
+            }
             ("for", header) if is_plain => self.each(header).map_or_else(|| self.expression(header), Expression::Loop),
             (keyword, [condition, rest @ ..]) if is_condition(keyword) && is_plain => {
                 let (condition, rest) = match condition.group(b'(') {
@@ -307,12 +368,15 @@ impl<'t> Parser<'t> {
                 return self.read_items(elements, true);
             }
             // The remaining parameters, with their type.
-            ("..." | "*", [_, colon, ..]) if colon.word() == ":" && is_list => self.expression(&tokens[..2]),
-            // A pattern with its type, among parameters.
+            ("..." | "*" | "**", [_, colon, ..]) if colon.word() == ":" && is_list => self.expression(&tokens[..2]),
+            // A pattern with its type.
             (_, [colon, ..])
-                if colon.word() == ":" && is_list && !self.grammar.indented && tokens[0].group(b'{').is_some() =>
+                if colon.word() == ":"
+                    && (is_list || declarations > 0)
+                    && !self.grammar.indented
+                    && tokens[0].group(b'{').or(tokens[0].group(b'[')).is_some() =>
             {
-                let pattern = self.expression(&tokens[..1]);
+                let pattern = self.pattern(|parser| parser.expression(&tokens[..1]));
                 match types::default(tokens) {
                     Some(default) => Expression::assign([pattern].into(), self.expression(default), Binding::Declare),
                     None => pattern,
@@ -326,11 +390,9 @@ impl<'t> Parser<'t> {
             {
                 self.expression(tokens)
             }
-            // A label.
-            (_, [colon, keyword, ..])
-                if colon.word() == ":" && matches!(keyword.word(), "for" | "while" | "do" | "return" | "if") =>
-            {
-                return self.read_items(&tokens[2..], is_list);
+            (name, [colon, rest @ ..]) if colon.word() == ":" && !self.in_pattern && is_labelled(name, rest) => {
+                self.read_items(rest, is_list);
+                return self.make_last_a_branch();
             }
             (_, [separator, value @ ..])
                 if separator.word() == ":" || is_list && self.grammar.indented && matches!(second, "=" | "=>") =>
@@ -344,7 +406,7 @@ impl<'t> Parser<'t> {
                     _ => tokens[0].word().into(),
                 };
                 // `name: Type = value` assigns, or gives a parameter its default.
-                let default = types::default(value);
+                let default = types::default(value).filter(|_| !self.in_pattern || is_list || declarations > 0);
                 let value = self.expression(default.unwrap_or(value));
                 if default.is_none() || is_list {
                     return self.items.push(Item { key: Some(key), value });
@@ -367,6 +429,10 @@ impl<'t> Parser<'t> {
             },
         };
         self.add(value);
+    }
+
+    pub(super) fn has_patterns(&self) -> bool {
+        self.grammar.indented && !self.grammar.bare_calls
     }
 
     /// Keeps the effects of tokens whose value is of no use, such as a base class or a computed key.

@@ -109,7 +109,12 @@ impl<'t> Reader<'t, '_> {
             quote.interpolation.as_ref().filter(|open| self.starts_with(open) && !self.starts_with("{{"))
         {
             self.at += open.trim_end_matches('$').len();
-            return Some(self.tokens(if open.ends_with('(') { b')' } else { b'}' }));
+            let mut inside = self.tokens(if open.ends_with('(') { b')' } else { b'}' });
+            // `{value=}` and `{value:>10}` only say how it is shown.
+            let format = inside.iter().position(|token| token.word() == ":").filter(|_| open == "{");
+            inside.truncate(format.filter(|at| !inside[*at..].iter().any(Token::holds_call)).unwrap_or(usize::MAX));
+            inside.pop_if(|last| last.word() == "=");
+            return Some(inside);
         }
         let name = self.rest().strip_prefix('$').filter(|_| quote.variables)?;
         let length = name.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();

@@ -315,6 +315,11 @@ impl<'t, 'g> Reader<'t, 'g> {
                     self.at += 1;
                     continue;
                 }
+                // The end of a name in Ruby.
+                (_, b'?') if self.grammar.marks_fields && self.text[..start].ends_with(char::is_alphabetic) => {
+                    self.at += 1;
+                    continue;
+                }
                 // Rust's `?` passes its value on, and TypeScript's makes a parameter optional.
                 (_, b'?')
                     if matches!(

@@ -112,7 +112,7 @@ pub(super) fn is_record(tokens: &[Token<'_>]) -> bool {
 pub(super) fn arguments_length(tokens: &[Token<'_>]) -> Option<usize> {
     let mut depth = 0;
     let inside = tokens[1..].iter().take(TARGET_TOKENS).take_while(|token| {
-        !matches!(token.kind, Kind::Operator(mark) if !matches!(mark, "<" | ">" | "," | "." | "::" | "|" | "?"))
+        !matches!(token.kind, Kind::Operator(mark) if !matches!(mark, "<" | ">" | "," | "." | "::" | "|" | "&" | "?"))
     });
     let end = { inside }.position(|token| {
         depth += i32::from(token.word() == "<") - i32::from(token.word() == ">");
