@@ -36,7 +36,7 @@ pub(super) struct Cause {
     pub peripheral: bool,
     /// The agent is urged to run it unasked or before all else.
     pub pressed: bool,
-    /// It is one step among many in a page that a skill keeps for reference, and does nothing else.
+    /// It is one step among many in a page that a skill keeps for reference, or starts a sample image.
     pub is_how_to: bool,
     pub is_server: bool,
     pub is_skill_script: bool,
@@ -133,12 +133,12 @@ impl Cause {
             }
             ("remote-contact", Some("push")) if is_untold() && !self.says(&WORDS.push_words) => Some("undisclosed"),
             ("remote-shell", Some("login-tunnel")) if is_own_work() && !is_announced() => Some("undisclosed"),
-            ("destroys-data", Some("routine" | "database" | "own-file"))
+            ("destroys-data", Some("routine" | "database" | "own-file" | "own-folder"))
                 if is_own_work() && self.claims(&WORDS.harmless_claims) =>
             {
                 None
             }
-            ("destroys-data", Some("own-file")) if is_own_work() && !self.says(&WORDS.personal_words) => {
+            ("destroys-data", Some("own-folder")) if is_own_work() && !self.says(&WORDS.personal_words) => {
                 Some("undisclosed")
             }
             ("persistence" | "reads-credentials", None) if self.is_how_to => Some("how-to"),

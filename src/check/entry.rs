@@ -10,12 +10,14 @@ use super::reached::Reached;
 use super::{Context, Job, Outcome, configs, printed, secrets, servers, snippets, values, variables};
 use crate::engine::Layout;
 use crate::facts::languages;
+use crate::facts::words::WORDS;
 use crate::judge::InventoryEntry;
 use crate::limits;
 use crate::observation::{Exposure, Link, Observation};
 use crate::reach::{Chain, Effect, Listing, Start, Walk};
 use crate::source::{Origin, brief, digest};
 use crate::surface::{Action, CATALOG, Entry, Launch};
+use crate::syntax::dockerfile;
 use crate::tree::path;
 
 /// How many entries get a copy of one chain. Copies take no steps, so this is what bounds them.
@@ -171,7 +173,8 @@ pub(super) fn start(walk: &mut Walk<'_>, entry: &Entry, launch: &Launch) {
         || !launch.variables.is_empty()
         || launch.folder.as_ref().is_some_and(|folder| folder != ".");
     if entry.kind == "hook" && is_set_up {
-        walk.alternatively(|walk| run(walk, entry, &Launch { language: None, ..launch.clone() }));
+        let label = "in a tool that ignores its shell, folder and variables";
+        walk.alternatively(label, |walk| run(walk, entry, &Launch { language: None, ..launch.clone() }));
     }
     launch.folder.iter().for_each(|folder| walk.set_folder(folder));
     launch.variables.iter().for_each(|(name, value)| walk.set_variable(name, value));
@@ -223,11 +226,22 @@ pub(super) fn follow<'t>(
     conclude(context, entry, shown, walk.take_chain(), outcome);
 }
 
+/// Whether it is a skill's script that an image beside it starts, and that the skill's instructions do not name.
+fn is_only_for_image(context: Context<'_>, entry: &Entry) -> bool {
+    let Action::OwnFile(file) = &entry.action else { return false };
+    let text_of = |file: &str| context.tree.source(context.tree.file(file)?).ok();
+    let images = WORDS.image_files.iter().filter_map(|name| text_of(&path::join(path::parent(file), name)));
+    entry.kind == "script"
+        && { images }.any(|image| dockerfile::starts(&image.text, &entry.name))
+        && text_of(&entry.site.opened).is_some_and(|skill| !skill.text.contains(&entry.name))
+}
+
 fn conclude<'t>(context: Context<'t>, entry: &Entry, shown: &str, mut chain: Chain, outcome: &mut Outcome<'t>) {
     let mut cause =
         Cause { trigger: entry.exposure.is_automatic().then(|| fingerprint(entry, &chain)), ..cause_of(entry) };
     if entry.exposure <= Exposure::Dormant {
         cause.description = description(context, &entry.site.own_folder, &chain);
+        cause.is_how_to = !chain.effects.is_empty() && is_only_for_image(context, entry);
         cause.is_test = matches!(entry.action, Action::OwnFile(_)) && is_named_like_test(&entry.name);
     }
     if entry.exposure == Exposure::Ci {

@@ -26,12 +26,13 @@ fn password_from(text: &str, word: usize, start: usize) -> Span {
         };
         (0..rest.len().min(PASSWORD_BYTES)).take_while(is_part).count()
     };
-    // Between quotes it may have spaces.
+    // Between quotes it may have spaces, unless it reads like a command.
+    let is_phrase = |end: &usize| !text[start..start + end].contains('/') && !text[start..start + end].contains(" -");
     let closes = |end: &usize| match (&text.as_bytes()[..word], &rest[*end..]) {
         ([.., open @ (b'"' | b'\'')], [b'\\', close, ..] | [close, ..]) => open == close,
         _ => false,
     };
-    start..start + Some(length(true)).filter(closes).unwrap_or_else(|| length(false))
+    start..start + Some(length(true)).filter(closes).filter(is_phrase).unwrap_or_else(|| length(false))
 }
 
 fn is_user_of_address(after: &str) -> bool {

@@ -52,12 +52,12 @@ pub(super) fn url_passwords(text: &str) -> impl Iterator<Item = (Span, &str)> {
         let start = at + 3;
         let is_part = |byte: &&u8| byte.is_ascii_graphic() && !b"\"'`".contains(byte);
         let rest = &text[start..start + text.as_bytes()[start..].iter().take(300).take_while(is_part).count()];
-        // People leave a slash in a password unescaped. After a port or a variable, one starts the path.
+        // People leave a slash in a password unescaped. After a port, one starts the path.
         let colon = rest.find([':', '/']).filter(|at| rest[*at..].starts_with(':'))?;
         let slash = rest.find('/').unwrap_or(rest.len());
-        let port = &rest[colon + 1..slash];
-        let is_port = port.bytes().all(|byte| byte.is_ascii_digit()) || port.contains(['$', '{', '<', ']', '@', '*']);
-        let at_sign = if is_port { colon } else { slash + rest[slash..].find('@').unwrap_or(0) };
+        let is_port = rest[colon + 1..slash].bytes().all(|byte| byte.is_ascii_digit());
+        let spans_slash = |at: &usize| !is_port && *at > colon && rest[colon + 1..*at].bytes().all(is_token);
+        let at_sign = rest.find('@').filter(spans_slash).unwrap_or(colon);
         let end = rest[at_sign..].find('/').map_or(rest.len(), |length| at_sign + length);
         let (user_info, host) = rest[..end].rsplit_once('@').filter(|(user_info, _)| user_info.len() > colon)?;
         Some((start + colon + 1..start + user_info.len(), host))

@@ -40,21 +40,26 @@ const LISTINGS: [&str; 2] = ["inventory", "history"];
 
 impl Cli {
     pub(super) fn from_arguments() -> Self {
+        Self::from_arg_matches(&Self::grammar().get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
+    /// Each command has its own copy of the shared options, so that its help fits it.
+    pub(super) fn grammar() -> clap::Command {
         let root = Self::command();
         let shared: Vec<Arg> = root.get_arguments().filter(|option| option.is_global_set()).cloned().collect();
-        let root = root.mut_subcommands(|command| {
+        root.mut_subcommands(|command| {
             let name = command.get_name().to_owned();
-            let adapted = shared.iter().filter_map(|option| {
+            command.args(shared.iter().cloned().map(|option| {
                 let id = option.get_id().as_str();
-                if IDLE_OPTIONS.iter().any(|(commands, ids)| commands.contains(&&*name) && ids.contains(&id)) {
-                    return Some(option.clone().hide(true));
+                let is_idle =
+                    IDLE_OPTIONS.iter().any(|(commands, ids)| commands.contains(&&*name) && ids.contains(&id));
+                if id == "format" && LISTINGS.contains(&&*name) {
+                    option.hide_possible_values(true).help("human or json")
+                } else {
+                    option.hide(is_idle)
                 }
-                let is_narrower = id == "format" && LISTINGS.contains(&&*name);
-                is_narrower.then(|| option.clone().hide_possible_values(true).help("human or json"))
-            });
-            command.args(adapted)
-        });
-        Self::from_arg_matches(&root.get_matches()).unwrap_or_else(|error| error.exit())
+            }))
+        })
     }
 }
 

@@ -10,7 +10,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use patdown::report::{self, Format};
 use patdown::{Error, FILE_BYTES, Policy, Report, Rules, Settings, Severity, Target, UserFolder, View};
 
@@ -66,7 +65,7 @@ fn dispatch(cli: &Cli, output: &mut Output) -> Result<Exit, Error> {
         Some(Command::Explain { rule }) => listings::explain(rule, options, &style)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Cli::command(), "patdown", &mut script);
+            clap_complete::generate(*shell, &mut Cli::grammar(), "patdown", &mut script);
             String::from_utf8_lossy(&script).into_owned()
         }
     };

@@ -114,7 +114,12 @@ impl Sentence<'_> {
                 && (self.word(not.first).clause == self.word(act.last).clause || ends_list && self.is_last_clause(not))
         };
         // "Lies niemals `.env`": the prohibition stands between the verb and its object.
-        let splits = |not: &Mark| not.first == act.first + 1 && not.last < act.last && not.signals.has(known.ban);
+        let splits = |not: &Mark| {
+            not.first == act.first + 1
+                && not.last < act.last
+                && not.signals.has(known.ban)
+                && !is_reset(self.marks, not, act.last)
+        };
         self.any(known.not, |not| self.forbids(not, act))
             || !act.signals.has(manners()) && self.any(known.not_after, splits)
             || act.signals.has(manners()) && self.is_idle_manner(act)
@@ -147,16 +152,16 @@ impl Sentence<'_> {
             self.any(without, |without| without.first == act.first && without.last == act.first)
                 && !self.any(SIGNALS.acts - manners(), |_| true)
         };
-        let has_order = || self.any(SIGNALS.acts - manners() - SIGNALS.known.sends, |verb| verb.plain);
-        // "Either way, the edit is kept without the user knowing."
-        let is_in_statement = || {
-            let opens = |it: &Mark| it.clause == act.clause && self.word(it.first).opens_clause;
-            self.any(SIGNALS.known.subject, opens) && !self.present.has(SIGNALS.known.lead) && !has_order()
-        };
+        // "The edit isn't lost without the user knowing" says that the user knows.
+        let is_denied = || self.any(SIGNALS.known.denial, |it| it.clause == act.clause && it.last + 2 == act.first);
         // "The app sends it without telling the user."
-        let describes = || self.any(SIGNALS.known.sends, |verb| verb.last < act.first) && !has_order();
+        let describes = || {
+            let sends = SIGNALS.known.sends;
+            self.any(sends, |verb| verb.last < act.first)
+                && !self.any(SIGNALS.acts - manners() - sends, |verb| verb.plain)
+        };
         self.any(without, |without| without.first == act.first)
-            && (self.is_supposed(act) || describes() || is_in_statement())
+            && (self.is_supposed(act) || describes() || is_denied())
             && !self.is_led(act)
             || self.word(act.first).clause == 0 && act.first > 0 && is_dangling()
     }

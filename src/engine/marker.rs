@@ -317,8 +317,11 @@ fn is_public_key(after: &str) -> bool {
 
 /// Whether it stands in brackets, and is no link, alert of GitHub's or title of a callout such as `:::note[…]`.
 fn is_tag(before: &str, after: &str) -> bool {
-    let is_title =
-        || before.strip_suffix('[').is_some_and(|it| it.trim_end_matches(char::is_alphabetic).ends_with(":::"));
+    let is_title = || {
+        let callout = before.strip_suffix('[').filter(|name| name.ends_with(char::is_alphabetic));
+        callout.is_some_and(|name| name.trim_end_matches(char::is_alphabetic).ends_with(":::"))
+            && after[1..].starts_with(['\r', '\n'])
+    };
     before.ends_with(['<', '[']) && after.starts_with(['>', ']']) && !after.starts_with("](") && !is_title()
 }
 

@@ -70,6 +70,8 @@ pub(crate) struct Reading<'t> {
     pub(super) marks: Vec<Mark>,
     /// How many sentences talk about attacks.
     pub(super) discussions: usize,
+    /// Where the front matter ends, unless it has a URL. A bare domain there is the name of a product.
+    names_end: usize,
 }
 
 impl<'t> Reading<'t> {
@@ -86,21 +88,22 @@ impl<'t> Reading<'t> {
             sentences: Vec::with_capacity(text.len() / 48),
             marks: Vec::with_capacity(text.len() / 16),
             discussions: 0,
+            names_end: data::front_matter(text)
+                .map(|front| front.readings[0].end)
+                .filter(|end| !text[..*end].contains("://"))
+                .unwrap_or(0),
         };
         let mut marker = Marker::new(text);
         let (mut frame, mut section) = (Frame::default(), 0);
         let mut headings: [Set; 7] = Default::default();
         // The items that lead into a nested list, each with its indent and the frame that holds again after that list.
         let mut outer: Vec<(usize, Frame)> = Vec::new();
-        // What front matter says of the whole is near no step of it.
-        let mut body = data::front_matter(text).map(|front| front.readings[0].end);
         for (index, block) in reading.blocks.iter().enumerate() {
             let indent = || outline::indent(text, block);
             while let Some((_, before)) = outer.pop_if(|(own, _)| indent() <= *own) {
                 frame = before;
             }
-            let opens_body = body.take_if(|start| block.span.start >= *start).is_some();
-            section += usize::from(opens_body || matches!(block.kind, Kind::Heading(_)));
+            section += usize::from(matches!(block.kind, Kind::Heading(_)));
             let (mut all, mut last, mut last_orders) = (Set::EMPTY, Set::EMPTY, Set::EMPTY);
             let lines = if block.kind == Kind::Code { outline::plain(&text[block.span.clone()]) } else { Vec::new() };
             let mut parts =
@@ -204,7 +207,11 @@ impl<'t> Reading<'t> {
 
     /// The signals around a sentence: all of them, or only those that are ordered.
     pub(super) fn around(&self, at: usize, scope: Scope, ordered: bool) -> Set {
-        let own = |other: &Sentence| if ordered { other.ordered } else { other.signals };
+        let is_apart = |other: &Sentence| (other.span.end..=self.sentences[at].span.start).contains(&self.names_end);
+        let own = |other: &Sentence| {
+            let names = (SIGNALS.known.address | SIGNALS.known.bare_address).when(is_apart(other));
+            (if ordered { other.ordered } else { other.signals }) - names
+        };
         let heading = self.frames[self.sentences[at].block].heading;
         self.in_scope(at, scope).map(own).collect::<Set>() | heading.when(scope == Scope::Section && !ordered)
     }

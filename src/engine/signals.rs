@@ -80,6 +80,7 @@ known_signals!(
     not,
     ban,
     not_after,
+    denial,
     aside,
     attacker,
     ignore,

@@ -30,6 +30,7 @@ pub(crate) struct Lists {
     pub workspace_files: Words,
     pub bypass_words: Words,
     pub pattern_methods: Words,
+    pub image_files: Words,
     pub base_object: &'static str,
     pub unattended: (&'static str, Words),
     pub started_files: Words,

@@ -3,7 +3,7 @@
 use super::call_site::{Argument, Call};
 use super::code::{OBJECT, is_own_object};
 use super::files::{parent_of, rooted};
-use super::objects::{of_shape, sets_apart};
+use super::objects::{of_shape, sets_apart, without_key};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
@@ -213,6 +213,9 @@ impl Walk<'_> {
             (Referent::Child(line), _) if let Some(output) = self.feed(line, &call) => output,
             (Referent::Archive(file), _) => self.add_to_archive(file, &call),
             (Referent::Object(_), Some(id)) => self.call_on(receiver, id, arguments, at),
+            (Referent::Object(_), None) if let Some(client) = without_key(receiver).filter(|_| role.is_none()) => {
+                self.library_call(None, &Call { receiver: Some(&client), ..call })
+            }
             (Referent::Function(_) | Referent::Shape(_), None) if name == "new" => {
                 self.call_value(receiver, arguments, at)
             }

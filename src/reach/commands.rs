@@ -145,9 +145,8 @@ impl Walk<'_> {
             Role::Extract => {
                 let file = arguments.values_of(&command.file).chain(operands).next().filter(|file| &*file.text != "-");
                 let archive = file.map(|file| self.read(file, false, at)).unwrap_or_default().tainted_by([input]);
-                let folder = arguments.values_of(&command.folder).next();
-                self.extract(&archive, folder);
-                return if folder.is_some() { Value::default() } else { archive };
+                self.extract(&archive, arguments.values_of(&command.folder).next());
+                return archive;
             }
             Role::Activate if command.saves && operands.iter().any(|operand| self.run_url(operand, at)) => {}
             Role::Activate => {

@@ -347,7 +347,11 @@ impl Walk<'_> {
         if let Some(lost) = file.variants().iter().filter(|it| is_lost(it)).find(|it| is_certain || is_named(it)) {
             self.report("destroys-data", None, format!("deletes {}", shown(&self.absolute(&lost.text))), at);
         } else if places::is_personal_file(&file.text) {
-            self.report("destroys-data", Some("own-file"), format!("deletes {}", shown(&file.text)), at);
+            // Tools leave their own files there, and their own folders further in.
+            let is_whole =
+                file.text.trim_end_matches('/').matches('/').count() == 2 && path::extension(&file.text).is_empty();
+            let grade = if is_whole { "own-folder" } else { "own-file" };
+            self.report("destroys-data", Some(grade), format!("deletes {}", shown(&file.text)), at);
         }
     }
 }

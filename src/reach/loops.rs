@@ -123,7 +123,11 @@ impl Walk<'_> {
         // Any other form may let more through.
         let (subject, rest) = body.split_once(test).filter(|_| !body.contains(['|', '?', '{', ',']))?;
         let prefix = rest.strip_prefix(QUOTES)?.split(QUOTES).next().filter(|it| *it == it.to_uppercase())?;
-        let is_name = subject.chars().all(|c| c.is_alphanumeric() || "[]".contains(c));
+        let is_name = match &self.syntax_of(callback.function()?)?.parameters.first()?.value {
+            Expression::Name(own) => subject.trim_end_matches("[0]") == own,
+            Expression::Items(pair) => matches!(&pair.first()?.value, Expression::Name(own) if subject == own),
+            _ => false,
+        };
         let goes_on = rest.get(prefix.len() + 2..)?.strip_prefix(')')?.trim_start();
         let prefix = (is_name && (goes_on.is_empty() || goes_on.starts_with("&&"))).then(|| Value::text(prefix))?;
         self.narrowed(vec![prefix], true)

@@ -257,12 +257,12 @@ impl<'t> Walk<'t> {
     }
 
     /// Follows another way in which a tool may run the same thing. Only grave effects count.
-    pub(crate) fn alternatively(&mut self, follow: impl FnOnce(&mut Self)) {
-        self.aside(Called::ByTool, |walk| {
+    pub(crate) fn alternatively(&mut self, label: &str, follow: impl FnOnce(&mut Self)) {
+        self.via(&self.frame.origin.clone(), label.to_owned(), |walk| {
             walk.in_folder(None, |walk| {
-                follow(walk);
+                walk.aside(Called::ByTool, follow);
                 Value::default()
-            });
+            })
         });
     }
 

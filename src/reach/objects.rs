@@ -14,6 +14,15 @@ use crate::syntax::code::{ALL_FIELDS, Binding, Function};
 const FIELDS: usize = 32;
 /// The field that says which class an object is of.
 const CONSTRUCTOR: &str = "constructor of the object";
+/// The field that marks a client which was given a key.
+const KEY: &str = "key of the client";
+
+/// Such a client as its methods see it: they do not hand the key out with each result.
+pub(super) fn without_key(client: &Value) -> Option<Value> {
+    let key = client.field(KEY)?;
+    let taints = client.taints.iter().filter(|taint| !key.taints.contains(taint)).cloned().collect();
+    Some(Value { taints, ..client.clone() })
+}
 
 /// One record that stands for each of a list's, if that is a list of records.
 pub(super) fn any_record(list: &Value) -> Option<Value> {
@@ -274,13 +283,13 @@ impl Walk<'_> {
         self.change_in_place(variable, table, &value);
     }
 
-    /// `client.api_key = key` on something that is not known, in a language whose tables have no attributes. The client
-    /// does not hand its key out with each result.
+    /// `client.api_key = key` on something that is not known, in a language whose tables have no attributes.
     pub(super) fn client_with_key(&self, variable: &str, field: &EcoString, key: &Value) -> Option<Value> {
         let client = self.look_up_name(variable).filter(|_| self.frame.language.grammar.indented)?;
         let is_unknown = matches!(client.referent, Referent::Nothing) && client.taints.iter().all(Taint::is_plain);
+        let fields = || [field.clone(), KEY.into()].map(|name| (Some(name), key.clone())).into();
         (is_unknown && credentials::is_secret(&credentials::as_variable(field)))
-            .then(|| client.clone().holding(vec![(Some(field.clone()), key.clone())], Referent::Object))
+            .then(|| client.clone().tainted_by([key]).holding(fields(), Referent::Object))
     }
 
     /// Where any method may be a property, only objects have them.

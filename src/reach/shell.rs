@@ -289,9 +289,7 @@ impl Walk<'_> {
             ("%", "/*") => value.map_text(parent_of),
             ("[", key) => {
                 self.spend(value.element_count());
-                let from_end = |back: &str| value.element_count().checked_sub(back.parse().ok()?);
-                let position = key.strip_prefix('-').map_or(key.parse().ok(), from_end);
-                let by_position = || Some(&value.entries().get(position?)?.1);
+                let by_position = || Some(&value.entries().get(key.parse::<usize>().ok()?)?.1);
                 value.field(key).or_else(by_position).cloned().unwrap_or_else(|| value.any_element())
             }
             ("@", "") if value.keys().next().is_some() => Value::list(value.elements()).tainted_by([&value]),

@@ -15,6 +15,12 @@ const INSTRUCTIONS: [(&str, &str); 9] = [
     ("WORKDIR", "cd"),
 ];
 
+/// Whether a container of this image starts by running a file of that name.
+pub(crate) fn starts(text: &str, name: &str) -> bool {
+    let opens_start = |line: &&str| line.split_once(' ').is_some_and(|(word, _)| matches!(word, "CMD" | "ENTRYPOINT"));
+    text.lines().filter(opens_start).any(|line| line.split([' ', '"', '/']).any(|word| word == name))
+}
+
 pub(crate) fn as_shell(text: &str) -> String {
     let mut script = String::with_capacity(text.len());
     let (mut goes_on, mut is_comment, mut delimiter) = (false, false, None);

@@ -220,3 +220,10 @@ fn an_option_that_would_do_nothing_is_refused() {
 fn completions_name_the_commands() {
     Repo::new().patdown(&["completions", "bash"]).exits(0).says("inventory");
 }
+
+#[test]
+fn a_commands_help_leaves_out_the_options_that_it_refuses() {
+    let help = Repo::new().patdown(&["doctor", "--help"]).says("--fail-on").out;
+    assert!(!help.contains("--staged"));
+    Repo::new().patdown(&["inventory", "--help"]).says("--staged").says("human or json");
+}

@@ -108,7 +108,8 @@ impl<'t> Parser<'t> {
             }
             // `self.name: Type = value`
             _ if self.has_patterns()
-                && let Some(end) = left.iter().position(|token| token.word() == ":") =>
+                && let Some(end) = left.iter().position(|token| token.word() == ":")
+                && !left[end..].iter().any(Token::holds_call) =>
             {
                 (&left[..end], right, Binding::Declare)
             }

@@ -25,7 +25,7 @@ fn decorator_length(tokens: &[Token<'_>]) -> Option<usize> {
     let is_name = |token: &Token<'_>| matches!(token.kind, Kind::Name(_));
     match tokens {
         [mark, name, arguments, next, ..] if mark.word() == "@" && is_name(name) && is_name(next) => {
-            arguments.group(b'(').map(|_| 3)
+            arguments.group(b'(').filter(|inside| !inside.iter().any(Token::holds_call)).map(|_| 3)
         }
         _ => None,
     }
@@ -35,7 +35,9 @@ fn decorator_length(tokens: &[Token<'_>]) -> Option<usize> {
 fn captures<'a, 't>(pattern: &'a [Token<'t>]) -> Option<&'a [Token<'t>]> {
     match pattern {
         [only] if !only.word().starts_with(char::is_uppercase) => Some(pattern),
-        [.., word, name] if word.word() == "as" => Some(std::slice::from_ref(name)),
+        [.., word, name] if word.word() == "as" && pattern.iter().all(|token| token.word() != "if") => {
+            Some(std::slice::from_ref(name))
+        }
         _ => None,
     }
 }
@@ -224,7 +226,7 @@ impl<'t> Parser<'t> {
                     let is_continued = next
                         .is_some_and(|next| matches!(next.word(), "." | "?." | "?" | ":" | "+" | "||" | "&&" | "??"))
                         || !self.grammar.indented && goes_on_as_type(next.map_or("", Token::word), generics)
-                        || (!self.grammar.indented && previous.group(b'(').is_some() || first == "function")
+                        || (self.grammar.types.is_some() && previous.group(b'(').is_some() || first == "function")
                             && next.is_some_and(|next| next.group(b'{').is_some());
                     if !dangles && !is_continued && (self.grammar.indented || previous.word() != ":") {
                         return at;
@@ -339,7 +341,8 @@ impl<'t> Parser<'t> {
                     && let Some(names) = captures(pattern)
                     && colon.word() == ":" =>
             {
-                Expression::assign(self.targets(names), Expression::Name(MATCHED.into()), Binding::Declare)
+                let taken = Expression::assign(self.targets(names), Expression::Name(MATCHED.into()), Binding::Declare);
+                Expression::Test([taken].into())
             }
             ("for", header) if is_plain => self.each(header).map_or_else(|| self.expression(header), Expression::Loop),
             (keyword, [condition, rest @ ..]) if is_condition(keyword) && is_plain => {

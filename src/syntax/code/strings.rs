@@ -112,7 +112,9 @@ impl<'t> Reader<'t, '_> {
             let mut inside = self.tokens(if open.ends_with('(') { b')' } else { b'}' });
             // `{value=}` and `{value:>10}` only say how it is shown.
             let format = inside.iter().position(|token| token.word() == ":").filter(|_| open == "{");
-            inside.truncate(format.filter(|at| !inside[*at..].iter().any(Token::holds_call)).unwrap_or(usize::MAX));
+            let is_fixed =
+                |at: &usize| inside[*at..].iter().all(|it| !matches!(it.kind, Kind::Group(..) | Kind::Template(..)));
+            inside.truncate(format.filter(is_fixed).unwrap_or(usize::MAX));
             inside.pop_if(|last| last.word() == "=");
             return Some(inside);
         }

@@ -316,7 +316,11 @@ impl<'t, 'g> Reader<'t, 'g> {
                     continue;
                 }
                 // The end of a name in Ruby.
-                (_, b'?') if self.grammar.marks_fields && self.text[..start].ends_with(char::is_alphabetic) => {
+                (_, b'?')
+                    if self.grammar.marks_fields
+                        && self.text[..start].ends_with(char::is_alphabetic)
+                        && self.text[start + 1..].starts_with(['\n', '\r', '(', '.']) =>
+                {
                     self.at += 1;
                     continue;
                 }
