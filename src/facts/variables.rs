@@ -20,6 +20,7 @@ pub(crate) struct Variables {
     preload_flags: Words,
     pub optional_prefixes: Words,
     pub option_value: &'static str,
+    pub pattern_match: (&'static str, &'static str),
     pub in_any_case: &'static str,
     pub common_tools: Words,
     pub editor: Editor,

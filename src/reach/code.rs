@@ -222,7 +222,11 @@ impl Walk<'_> {
                 if self.frame.language.grammar.bare_calls =>
             {
                 let (function, at) = (function.clone(), self.frame.origin.clone());
-                self.call_value(&function, &[], &at).being(function.referent)
+                let result = self.call_value(&function, &[], &at);
+                // In Ruby, only the name of a class stands for anything but its result.
+                let is_method = self.frame.language.grammar.marks_fields && name.starts_with(char::is_lowercase);
+                let is_named = function.function().and_then(|id| self.syntax_of(id)).is_some_and(|it| it.name == name);
+                if is_method && is_named { result } else { result.being(function.referent) }
             }
             Some(value) => value.clone(),
             None if WORDS.empty_values.contains(&name) => Value::default(),

@@ -11,6 +11,7 @@ use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::hosts::Address;
+use crate::facts::variables::VARIABLES;
 use crate::facts::{languages, places};
 use crate::install::grammar;
 use crate::limits;
@@ -41,6 +42,12 @@ impl Walk<'_> {
             .or_else(|| self.run_program(program, rest, input, at))
         {
             return output;
+        }
+        if let [_, subject, test, ..] = words
+            && test.text == VARIABLES.pattern_match.0
+        {
+            self.variables
+                .insert(VARIABLES.pattern_match.1.into(), Value::unknown(at.span.start).tainted_by([subject]));
         }
         let acts = commands::acts_of(texts[0]);
         // Each is a search through the arguments.
