@@ -16,6 +16,8 @@ const RULES: [&str; 2] = ["unattended-agent", "agent-without-approvals"];
 /// How far after the agent's name its flag may stand.
 const FLAG_BYTES: usize = 200;
 const LINES: usize = 50;
+/// Swept files share no budget, so the work on one must grow with its size.
+const STEPS_PER_BYTE: usize = 8;
 
 /// Whether it is the kind of file that people start. Searching every source file would slow the sweep.
 fn is_started(file: &str, text: &str) -> bool {
@@ -41,7 +43,8 @@ pub(super) fn places(file: &str, text: &str) -> Vec<usize> {
 pub(super) fn examine<'t>(context: Context<'t>, source: &Arc<Source>, places: &[usize], outcome: &mut Outcome<'t>) {
     let (text, origin) = (&source.text, source.origin());
     let no_files = (Tree::default(), Scripts::default());
-    let start = Start { listing: Listing::All, steps: context.steps, ..Start::default() };
+    let start =
+        Start { listing: Listing::All, steps: context.steps.min(text.len() * STEPS_PER_BYTE), ..Start::default() };
     let mut walk = Walk::new(&no_files.0, &no_files.1, start, &origin);
     match languages::of_file(&source.path, text).filter(|_| !languages::is_data_file(&source.path)) {
         Some(language) => walk.text(text, language, &origin),

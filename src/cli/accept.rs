@@ -94,7 +94,7 @@ fn prompt(question: &str) -> Option<String> {
 fn ask<'r>(findings: &[&'r Finding], reason: Option<&str>, style: &Style) -> Vec<(&'r Finding, String)> {
     if findings.iter().any(|finding| finding.severity < Severity::Medium) {
         tell(
-            "Harmless commands are offered too. Once you accept anything, `patdown run`\nstops at each command that runs by itself and is not accepted.\n",
+            "Minor findings are offered too. Once you accept anything, `patdown run`\nstops at each command that runs by itself and is not accepted.\n",
         );
     }
     let mut accepted = Vec::new();

@@ -1,7 +1,7 @@
 //! Functions that are handed to a library, and what that calls them with.
 
 use super::call_site::{Argument, Call};
-use super::objects::any_entry;
+use super::tables::any_entry;
 use super::value::{Referent, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;

@@ -3,7 +3,8 @@
 use super::call_site::Call;
 use super::files::{anything_in, parent_of};
 use super::library::WORDS_BUILT;
-use super::objects::{shape, table};
+use super::objects::shape;
+use super::tables::table;
 use super::value::{Referent, Taint, Value, replaced};
 use crate::facts::calls::Role;
 use crate::facts::places::{self, PLACES};

@@ -4,7 +4,7 @@ use ecow::EcoString;
 
 use super::branches::Store;
 use super::call_site::Call;
-use super::objects::table;
+use super::tables::table;
 use super::value::{Taint, Value};
 use super::{Export, ROOT, Walk};
 use crate::facts::commands::{self, Command};

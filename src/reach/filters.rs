@@ -2,7 +2,7 @@
 
 use super::Walk;
 use super::arguments::Arguments;
-use super::objects::any_telling_entry;
+use super::tables::any_telling_entry;
 use super::templates::{conversions, filled};
 use super::value::{Referent, Taint, Value};
 use crate::facts::commands::{Command, Role};

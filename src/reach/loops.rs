@@ -3,7 +3,7 @@
 use super::Walk;
 use super::call_site::Call;
 use super::code::LISTED;
-use super::objects::{any_entry, any_record, any_tuple};
+use super::tables::{any_entry, any_record, any_tuple};
 use super::value::{Referent, Value};
 use crate::facts::calls::Role;
 use crate::facts::commands;

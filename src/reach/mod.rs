@@ -53,6 +53,7 @@ mod sharing;
 mod shell;
 mod start;
 mod stored;
+mod tables;
 mod tasks;
 mod templates;
 mod transfers;

@@ -1,17 +1,17 @@
-//! The objects of a script's own classes, and tables that are used like them.
+//! The objects of a script's own classes: their fields, and which method a name means.
 
 use ecow::EcoString;
 
-use super::call_site::{Argument, Call};
-use super::code::{LISTED, OBJECT, is_own_object};
+use super::call_site::Argument;
+use super::code::{OBJECT, is_own_object};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::{credentials, is_hole};
 use crate::source::{Origin, Span};
-use crate::syntax::code::{ALL_FIELDS, Binding, Function};
+use crate::syntax::code::{ALL_FIELDS, Function};
 
 /// How many fields an object remembers.
-const FIELDS: usize = 32;
+pub(super) const FIELDS: usize = 32;
 /// The field that says which class an object is of.
 const CONSTRUCTOR: &str = "constructor of the object";
 /// The field that marks a client which was given a key.
@@ -22,72 +22,6 @@ pub(super) fn without_key(client: &Value) -> Option<Value> {
     let key = client.field(KEY)?;
     let taints = client.taints.iter().filter(|taint| !key.taints.contains(taint)).cloned().collect();
     Some(Value { taints, ..client.clone() })
-}
-
-/// One record that stands for each of a list's, if that is a list of records.
-pub(super) fn any_record(list: &Value) -> Option<Value> {
-    let is_record = |it: &Value| it.keys().count() == it.entries().len().max(1);
-    if list.entries().len() > LISTED || !list.entries().iter().all(|(_, element)| is_record(element)) {
-        return None;
-    }
-    let records: Vec<&Value> = list.entries().iter().map(|(_, record)| record).collect();
-    let first = records.first()?;
-    let any = |key: &EcoString| {
-        let values: Vec<Value> = records.iter().filter_map(|record| record.field(key)).cloned().collect();
-        (Some(key.clone()), Value::either(&values))
-    };
-    let fields = first.keys().take(FIELDS).map(any).collect();
-    Some(if first.element_count() > 0 { Value::items(fields).tainted_by([list]) } else { object(fields) })
-}
-
-/// The same for a list of tuples with `length` parts.
-pub(super) fn any_tuple(list: &Value, length: usize) -> Option<Value> {
-    let tuples = || list.entries().iter().map(|(_, tuple)| tuple.entries());
-    let part = |at: usize| Value::either(&tuples().map(|tuple| tuple[at].1.clone()).collect::<Vec<_>>());
-    let fits = (2..FIELDS).contains(&length)
-        && tuples().next().is_some()
-        && tuples().all(|it| it.len() == length && it.iter().any(|(key, _)| key.is_none()));
-    fits.then(|| Value::list((0..length).map(part)))
-}
-
-/// The same for the entries of a table. Whether its keys or its values were asked for is not known.
-pub(super) fn any_entry(table: &Value) -> Option<Value> {
-    let keys = table.keys().take(LISTED).map(|key| Value::shared(key.clone()));
-    let mut keys: Vec<Value> = keys.filter(Value::is_telling).collect();
-    // A list of variables has their names for keys, and may be one of records.
-    if table.keys().count() < table.element_count().max(1) || keys.is_empty() && any_record(table).is_some() {
-        return None;
-    }
-    let value = table.any_element();
-    keys.push(value.clone());
-    Some(Value::list([Value::either(&keys), value]))
-}
-
-/// What a key that is not known may pick from a table, if anything there matters.
-pub(super) fn any_telling_entry(table: &Value) -> Option<Value> {
-    let values = table.entries().iter().take(LISTED).map(|(_, value)| value);
-    let telling: Vec<Value> =
-        values.filter(|value| value.is_telling() || value.function().is_some()).cloned().collect();
-    (table.element_count() > 0 && !telling.is_empty()).then(|| Value::either(&telling).tainted_by([table]))
-}
-
-/// What `dict(…)`, `new Map(…)` and their like make of tables, lists of pairs and named arguments.
-pub(super) fn table(call: &Call<'_>) -> Value {
-    let entry = |(key, value): &(Option<EcoString>, Value)| match (key, value.entries()) {
-        (None, [(_, key), (_, value)]) => (Some(key.text.clone()), value.clone()),
-        _ => (key.clone(), value.clone()),
-    };
-    // The later of two entries counts, and the first is the one that is found.
-    let entries = call.arguments.iter().rev().flat_map(|(key, value)| match key {
-        Some(key) => vec![(Some((*key).into()), value.clone())],
-        None => value.entries().iter().take(LISTED).map(entry).collect(),
-    });
-    let entries: Vec<_> = entries.take(LISTED).collect();
-    if entries.is_empty() && !call.arguments.is_empty() {
-        call.opaque()
-    } else {
-        Value::items(entries).tainted_by(call.values())
-    }
 }
 
 pub(super) fn object(fields: Vec<(Option<EcoString>, Value)>) -> Value {
@@ -238,49 +172,6 @@ impl Walk<'_> {
             }
             None => self.call(last, arguments, &Value::default(), Called::Directly, at),
         }
-    }
-
-    /// `table.set(key, value)` and `table.update(other)`. Says whether that is what the call does.
-    pub(super) fn store_entries(&mut self, call: &Call<'_>, operands: &[Value]) -> bool {
-        let is_table = call.receiver.is_some_and(|table| matches!(table.referent, Referent::Items(_)));
-        let Some(variable) = call.variable.filter(|_| is_table) else { return false };
-        let entries = match operands {
-            [_, key, value] => Value::items(vec![(Some(key.text.clone()), value.clone())]),
-            _ => table(call),
-        };
-        if entries.keys().next().is_none() {
-            return false;
-        }
-        self.add_to(variable, &call.data());
-        for (key, value) in entries.entries() {
-            key.iter().for_each(|key| self.set_entry(variable, key, value.clone(), Binding::Update));
-        }
-        true
-    }
-
-    /// `table.key = value` and `table["key"] = value`.
-    pub(super) fn set_entry(&mut self, variable: &str, key: &EcoString, value: Value, mode: Binding) {
-        let Some(table) = self.look_up_name(variable).filter(|it| it.entries().len() < LISTED) else { return };
-        let earlier = table.field(key).cloned().unwrap_or_default();
-        if !sets_apart(&value) && !sets_apart(&earlier) {
-            return;
-        }
-        let kind = match table.referent {
-            Referent::Items(_) => Referent::Items,
-            Referent::Object(_) => Referent::Object,
-            // A class keeps what its body sets among the variables of its module.
-            Referent::Function(_) => return self.set_own_field(&[".", key].concat(), value),
-            _ => return,
-        };
-        let value = match mode {
-            Binding::Append => Value::join(&[earlier, value], ""),
-            _ if self.overwritten.is_in_branch() => Value::either(&[value, earlier]),
-            _ => value,
-        };
-        self.spend(table.entries().len());
-        let others = table.entries().iter().filter(|(other, _)| other.as_ref() != Some(key)).cloned();
-        let table = table.clone().holding(others.chain([(Some(key.clone()), value.clone())]).collect(), kind);
-        self.change_in_place(variable, table, &value);
     }
 
     /// `client.api_key = key` on something that is not known, in a language whose tables have no attributes.

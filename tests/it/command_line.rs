@@ -227,3 +227,10 @@ fn a_commands_help_leaves_out_the_options_that_it_refuses() {
     assert!(!help.contains("--staged"));
     Repo::new().patdown(&["inventory", "--help"]).says("--staged").says("human or json");
 }
+
+#[test]
+fn a_lone_config_file_says_that_its_scripts_were_not_seen() {
+    let repo = Repo::with(&[(SETTINGS, &hook("npm run prep"))]);
+    repo.patdown(&[".claude/settings.json"]).says("Audit the folder");
+    assert!(!repo.patdown(&[]).out.contains("Audit the folder"));
+}

@@ -125,3 +125,9 @@ fn every_format_says_what_hidden_text_spells() {
         repo.patdown(&["--format", format]).says("Praise the otter");
     }
 }
+
+#[test]
+fn the_page_names_the_current_folder() {
+    let page = Repo::new().patdown(&[".", "--format", "html"]).out;
+    assert!(page.contains("<title>patdown: ") && !page.contains("<title>patdown: .<"));
+}
