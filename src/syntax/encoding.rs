@@ -65,7 +65,7 @@ fn spaced_hex(text: &str) -> impl Iterator<Item = Decoded> {
     let is_pair = |digits: &[u8]| digits.iter().all(u8::is_ascii_hexdigit);
     memchr::memmem::find_iter(bytes, " 20 ").filter_map(move |at| {
         let before = bytes.get(end..=at)?.rchunks_exact(3).take_while(|it| is_pair(&it[..2]) && it[2] <= b' ');
-        let after = bytes[at..].chunks_exact(3).take_while(|it| it[0] <= b' ' && is_pair(&it[1..]));
+        let after = bytes[at..].as_chunks::<3>().0.iter().take_while(|it| it[0] <= b' ' && is_pair(&it[1..]));
         let span = at + 1 - 3 * before.count()..at + 3 * after.count();
         end = span.end;
         let digits = (span.len() >= 2 * SHORTEST_RUN).then(|| text[span.clone()].replace(|c| c <= ' ', ""))?;
