@@ -113,7 +113,7 @@ fn a_finding_is_accepted_in_the_users_policy() {
     let report = repo.json(&["doctor"]);
     let fingerprint = column(&report["findings"], "fingerprint")[0].to_owned();
     repo.patdown(&["doctor"]).exits(1);
-    repo.write("policy.toml", &format!("[[accept]]\nfingerprint = '{fingerprint}'\nreason = 'Mine'\n"));
+    repo.write("policy.toml", format!("[[accept]]\nfingerprint = '{fingerprint}'\nreason = 'Mine'\n"));
     repo.patdown(&["doctor", "--config", "policy.toml"]).exits(0).says("1 accepted");
 }
 
