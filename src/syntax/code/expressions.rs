@@ -292,6 +292,9 @@ impl<'t> Parser<'t> {
             };
             (0..tokens.len().min(60)).find(|at| tokens[*at].group(b'{').is_some() && !is_type(*at))
         };
+        let is_super = tokens[0].word() == "super";
+        // `super(…)` and `super().__init__(…)`
+        let base_call = if is_super { super_length(tokens) } else { None };
         let (head, mut at) =
             match matches!(tokens[0].word(), "function" | "fn" | "fun" | "func" | "sub").then(body).flatten() {
                 Some(body) if !self.grammar.indented => {
@@ -308,14 +311,9 @@ impl<'t> Parser<'t> {
                     )
                 }
                 _ if !self.grammar.indented && types::is_record(tokens) => (self.primary(&tokens[1]), 2),
-                // `super(…)` and `super().__init__(…)`
-                _ if tokens[0].word() == "super"
-                    && let Some(length) = super_length(tokens) =>
-                {
-                    (Expression::Name(self.base.into()), length)
-                }
+                _ if let Some(length) = base_call => (Expression::Name(self.base.into()), length),
                 // `super().name`
-                _ if tokens[0].word() == "super" && matches!(tokens, [_, _, dot, ..] if dot.word() == ".") => {
+                _ if is_super && matches!(tokens, [_, _, dot, ..] if dot.word() == ".") => {
                     (self.primary(&tokens[0]), 1 + usize::from(tokens[1].group(b'(').is_some()))
                 }
                 _ => (self.primary(&tokens[0]), 1),
@@ -395,7 +393,7 @@ impl<'t> Parser<'t> {
         }
         let steps = self.steps.drain(first..).collect();
         let chain = Expression::Chain(Box::new(Chain { head, steps, span: span_of(&tokens[..at]) }));
-        if tokens[0].word() == "super" && super_length(tokens).is_some() {
+        if base_call.is_some() {
             return (Expression::assign([Expression::Name(ALL_FIELDS.into())].into(), chain, Binding::Update), at);
         }
         (chain, at)

@@ -22,9 +22,8 @@ fn is_condition(word: &str) -> bool {
 
 /// How many tokens `@name(…)` takes, if they start so and what it marks follows on the same line.
 fn decorator_length(tokens: &[Token<'_>]) -> Option<usize> {
-    let is_name = |token: &Token<'_>| matches!(token.kind, Kind::Name(_));
     match tokens {
-        [mark, name, arguments, next, ..] if mark.word() == "@" && is_name(name) && is_name(next) => {
+        [mark, name, arguments, next, ..] if mark.word() == "@" && types::is_name(name) && types::is_name(next) => {
             arguments.group(b'(').filter(|inside| !inside.iter().any(Token::holds_call)).map(|_| 3)
         }
         _ => None,

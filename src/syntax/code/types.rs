@@ -6,7 +6,7 @@ use super::{Grammar, Side};
 /// How many tokens the names on the left of an assignment may take.
 const TARGET_TOKENS: usize = 16;
 
-fn is_name(token: &Token<'_>) -> bool {
+pub(super) fn is_name(token: &Token<'_>) -> bool {
     matches!(token.kind, Kind::Name(_))
 }
 
