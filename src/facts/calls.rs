@@ -116,6 +116,8 @@ pub(crate) enum Role {
     Walk,
     /// Lists the names in a folder.
     Names,
+    /// Gives its first argument, a function, with the others filled in.
+    Partial,
     /// Gives what its callback makes of each element.
     Map,
     /// Gives what its callback makes of its last argument and each element.

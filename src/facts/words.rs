@@ -45,6 +45,7 @@ pub(crate) struct Lists {
     pub handler_words: Words,
     pub content_methods: Words,
     pub call_method: &'static str,
+    pub finishing_method: &'static str,
     pub task_lines: Words,
     pub task_arguments: &'static str,
     pub dialog_field: &'static str,

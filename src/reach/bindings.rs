@@ -104,8 +104,10 @@ impl Walk<'_> {
     pub(super) fn assignment(&mut self, Assignment { targets, value, mode }: &Assignment) -> Value {
         let value = self.expression(value);
         targets.iter().for_each(|target| self.set_field(target, &value));
-        if *mode == Binding::Inherit && value.function().is_none() {
-            return Value::default();
+        match mode {
+            Binding::Inherit if value.function().is_none() => return Value::default(),
+            Binding::Local => self.declare_in_block(targets),
+            _ => {}
         }
         for (position, target) in targets.iter().enumerate() {
             // `a, b = [x, y]`, where one element may stand for many.
@@ -180,6 +182,9 @@ impl Walk<'_> {
                     }
                 }
                 self.set_environment(chain, &value);
+                if let Some(Step::Member(name)) = steps.last() {
+                    self.call_setter(name, &value, span);
+                }
                 if let (Some(Step::Member(name)), Referent::Function(id)) = (steps.last(), &value.referent) {
                     self.functions_by_name.insert(name.clone(), *id);
                     // `socket.onmessage = …` is handed what the connection receives.

@@ -41,7 +41,7 @@ fn is_same(one: &Value, other: &Value) -> bool {
 }
 
 impl Walk<'_> {
-    fn store(&mut self, store: Store) -> Option<&mut FxHashMap<EcoString, Value>> {
+    pub(super) fn store(&mut self, store: Store) -> Option<&mut FxHashMap<EcoString, Value>> {
         match store {
             Store::Shell => Some(&mut self.variables),
             Store::Scope(at) => self.scopes.get_mut(at).map(|scope| &mut scope.variables),

@@ -46,6 +46,10 @@ impl Walk<'_> {
                         )),
                     }
                 }
+                Referent::Bound(_) => {
+                    let element = list.map_or_else(|| result.clone(), Value::any_element);
+                    outputs.push(self.call_value(callback, &[(None, element)], call.at));
+                }
                 // `.then(eval)`
                 Referent::Symbol(_) if is_immediate && self.role_of(callback) == Some(Role::Evaluate) => {
                     let code = list.map_or_else(|| result.clone(), Value::any_element);

@@ -1,7 +1,7 @@
 //! Finds what a name, a member or a call refers to: a function of the target, or a library.
 
 use super::call_site::{Argument, Call};
-use super::code::{OBJECT, is_own_object};
+use super::code::{LISTED, OBJECT, is_own_object};
 use super::files::{parent_of, rooted};
 use super::objects::{of_shape, sets_apart, without_key};
 use super::value::{Referent, Taint, Value};
@@ -117,6 +117,11 @@ impl Walk<'_> {
             Referent::Object(_) if let Some(id) = self.function_named(WORDS.call_method) => {
                 self.call_on(callee, id, arguments, at)
             }
+            Referent::Bound(bound) if let [(_, function), earlier @ ..] = &**bound => {
+                let earlier = earlier.iter().map(|(key, value)| (key.as_deref(), value.clone()));
+                let all: Vec<Argument<'_>> = earlier.chain(arguments.iter().cloned()).collect();
+                self.call_value(function, &all, at)
+            }
             Referent::Shape(names) => of_shape(names, arguments),
             // `(0, eval)(text)`
             Referent::Items(items) if let Some((_, last)) = items.last() => self.call_value(last, arguments, at),
@@ -156,7 +161,18 @@ impl Walk<'_> {
             "apply" => given.flat_map(Value::elements).map(|value| (None, value)).collect(),
             _ => given.map(|value| (None, value.clone())).collect(),
         };
-        Some(if given.is_empty() && method == "bind" { callee.clone() } else { self.call_value(callee, &given, at) })
+        Some(if method == "bind" { self.bound(callee, &given, at) } else { self.call_value(callee, &given, at) })
+    }
+
+    /// `function` with some of its arguments. A library may be what calls it, so it is tried with those alone too.
+    pub(super) fn bound(&mut self, function: &Value, arguments: &[Argument<'_>], at: &Origin) -> Value {
+        if arguments.is_empty() {
+            return function.clone();
+        }
+        self.call_value(function, arguments, at);
+        let given = arguments.iter().take(LISTED).map(|(key, value)| (key.map(Into::into), value.clone()));
+        let parts: Vec<_> = std::iter::once((None, function.clone())).chain(given).collect();
+        Value::unknown(at.span.end).tainted_by(parts.iter().map(|(_, part)| part)).holding(parts, Referent::Bound)
     }
 
     pub(super) fn call_on(&mut self, object: &Value, method: usize, arguments: &[Argument<'_>], at: &Origin) -> Value {

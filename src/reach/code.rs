@@ -6,6 +6,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
+use super::blocks::Blocks;
 use super::functions::Body;
 use super::network::as_field;
 use super::value::{Referent, Value};
@@ -28,6 +29,7 @@ pub(super) struct Scope {
     /// The position of the scope that it is written in.
     pub(super) outer: Option<usize>,
     pub(super) variables: FxHashMap<EcoString, Value>,
+    pub(super) blocks: Blocks,
     pub returned: Value,
     /// In a constructor, the fields that it has set.
     pub(super) fields: Option<Vec<(Option<EcoString>, Value)>>,
@@ -44,6 +46,7 @@ impl Scope {
             span: None,
             outer: None,
             variables: FxHashMap::default(),
+            blocks: Blocks::default(),
             returned: Value::default(),
             fields: None,
         }
@@ -96,7 +99,7 @@ impl Walk<'_> {
                     items.iter().for_each(|item| walk.statement(&item.value));
                     Value::default()
                 };
-                self.step(|walk| walk.in_branch(each));
+                self.step(|walk| walk.in_block(|walk| walk.in_branch(each)));
             }
             _ => drop(self.expression(expression)),
         }
@@ -171,25 +174,11 @@ impl Walk<'_> {
                 walk.statement(expression);
                 Value::default()
             }
-            Expression::Items(items) => {
-                // `{ url, body }` names its fields after its variables.
-                let key = |item: &Item| match (&item.key, &item.value) {
-                    (Some(key), _) | (None, Expression::Name(key)) => Some(key.clone()),
-                    _ => None,
-                };
-                let mut entries = walk.keyed(items, key);
-                // `{ ...defaults }`
-                if items.iter().any(|item| matches!(item.value, Expression::Rest(_) | Expression::Table(_))) {
-                    let tables =
-                        entries.iter().rev().filter(|(key, _)| key.is_none()).flat_map(|(_, table)| table.entries());
-                    let spread = tables.take(LISTED).filter(|(key, _)| key.is_some());
-                    entries.extend(spread.cloned().collect::<Vec<_>>());
-                }
-                let whole = Value::items(entries);
-                // Settings are often merged with the environment, which sends it nowhere.
-                walk.note_stores(&whole);
-                whole
-            }
+            Expression::Items(items) => walk.in_block(|walk| walk.list_or_table(items)),
+            Expression::Block(items) => walk.in_block(|walk| {
+                walk.block(items);
+                Value::default()
+            }),
             Expression::Assign(assignment) => walk.assignment(assignment),
             Expression::Loop(each) => walk.repeat(each),
             Expression::Return(value) => {
@@ -200,7 +189,10 @@ impl Walk<'_> {
                 Value::default()
             }
             Expression::Function(function) => {
-                let module = walk.scopes.last().map_or(0, |scope| scope.module);
+                let module = walk.scopes.last_mut().map_or(0, |scope| {
+                    scope.blocks.functions += 1;
+                    scope.module
+                });
                 let value = walk.define(&function.name, Body::Code(Arc::clone(function), module));
                 walk.introduce(function, &value);
                 value
@@ -210,6 +202,25 @@ impl Walk<'_> {
                 Value::default()
             }
         })
+    }
+
+    fn list_or_table(&mut self, items: &[Item]) -> Value {
+        // `{ url, body }` names its fields after its variables.
+        let key = |item: &Item| match (&item.key, &item.value) {
+            (Some(key), _) | (None, Expression::Name(key)) => Some(key.clone()),
+            _ => None,
+        };
+        let mut entries = self.keyed(items, key);
+        // `{ ...defaults }`
+        if items.iter().any(|item| matches!(item.value, Expression::Rest(_) | Expression::Table(_))) {
+            let tables = entries.iter().rev().filter(|(key, _)| key.is_none()).flat_map(|(_, table)| table.entries());
+            let spread = tables.take(LISTED).filter(|(key, _)| key.is_some());
+            entries.extend(spread.cloned().collect::<Vec<_>>());
+        }
+        let whole = Value::items(entries);
+        // Settings are often merged with the environment, which sends it nowhere.
+        self.note_stores(&whole);
+        whole
     }
 
     fn all(&mut self, expressions: &[Expression]) -> Vec<Value> {

@@ -182,7 +182,9 @@ impl Walk<'_> {
                         walk.in_frame(frame, |walk| walk.function_body(function, *module, &captured, arguments));
                     if function.is_constructor {
                         walk.current_object = 0;
-                        return made_by(result, id);
+                        let object = made_by(result, id);
+                        walk.finish_object(&object, function, at);
+                        return object;
                     }
                     result
                 }

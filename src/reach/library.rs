@@ -26,6 +26,9 @@ impl Walk<'_> {
             self.call_back(role, call, call.opaque());
             return kept;
         }
+        if let (Some(Role::Partial), [(_, function), given @ ..]) = (role, call.arguments) {
+            return self.bound(function, given, call.at);
+        }
         let role = role.filter(|role| *role != Role::RunInTask || self.frame.called == Called::Perhaps);
         let result = match role {
             Some(role) => self.apply(role, call),

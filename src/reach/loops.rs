@@ -70,17 +70,32 @@ impl Walk<'_> {
     }
 
     /// Gives the list that a comprehension makes.
-    pub(super) fn repeat(&mut self, Loop { names, values, body, element, keeps }: &Loop) -> Value {
+    pub(super) fn repeat(&mut self, each: &Loop) -> Value {
+        let Loop { names, values, body, element, keeps, is_local } = each;
         let kept = keeps.as_ref().filter(|_| self.is_environment(values)).and_then(|it| self.kept_variables(it));
         let values = kept.unwrap_or_else(|| self.expression(values));
-        let elements = self.in_rounds(&values, |walk, values| {
+        let rounds = |walk: &mut Self| walk.rounds(each, &values);
+        if (*is_local && !body.is_empty()) || element.is_some() {
+            self.in_block(|walk| {
+                walk.declare_in_block(names);
+                rounds(walk)
+            })
+        } else if body.is_empty() || !self.frame.language.grammar.indented {
+            rounds(self)
+        } else {
+            self.with_reused(names, rounds)
+        }
+    }
+
+    fn rounds(&mut self, Loop { names, body, element, .. }: &Loop, values: &Value) -> Value {
+        let elements = self.in_rounds(values, |walk, values| {
             walk.assign_each(names, values);
             walk.block(body);
             element.as_ref().map(|element| walk.expression(element)).unwrap_or_default()
         });
         // Any round may have been the last.
         if elements.len() > 1 && element.is_none() {
-            self.assign_each(names, &values);
+            self.assign_each(names, values);
         }
         match element {
             Some(Expression::Loop(_)) => Value::concatenated(&elements),

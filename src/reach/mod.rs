@@ -5,6 +5,7 @@
 
 mod arguments;
 mod bindings;
+mod blocks;
 mod branches;
 mod call_site;
 mod callbacks;

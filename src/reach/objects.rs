@@ -6,6 +6,7 @@ use super::call_site::Argument;
 use super::code::{OBJECT, is_own_object};
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
+use crate::facts::words::WORDS;
 use crate::facts::{credentials, is_hole};
 use crate::source::{Origin, Span};
 use crate::syntax::code::{ALL_FIELDS, Function};
@@ -194,8 +195,39 @@ impl Walk<'_> {
 
     /// A property is a method that is read without being called.
     pub(super) fn property(&mut self, object: &Value, name: &str, span: &Span) -> Option<Value> {
-        let id = self.function_named(name).filter(|id| self.syntax_of(*id).is_some_and(|it| it.is_property))?;
-        Some(self.call_on(object, id, &[], &self.frame.origin.part(span.clone())))
+        let getter = self.accessors(name).0?;
+        Some(self.call_on(object, getter, &[], &self.frame.origin.part(span.clone())))
+    }
+
+    pub(super) fn call_setter(&mut self, name: &str, value: &Value, span: &Span) {
+        if let (_, Some(setter)) = self.accessors(name) {
+            let at = self.frame.origin.part(span.clone());
+            self.call(setter, &[(None, value.clone())], &Value::default(), Called::Directly, &at);
+        }
+    }
+
+    /// The getter and the setter of a property.
+    fn accessors(&self, name: &str) -> (Option<usize>, Option<usize>) {
+        let Some(last) = self.function_named(name) else { return (None, None) };
+        let is = |id: &usize, test: fn(&Function) -> bool| self.syntax_of(*id).is_some_and(test);
+        let class = |id: usize| self.syntax_of(id).map(|it| &it.class);
+        let earlier = self.rivals_of(last).next().filter(|id| class(*id) == class(last));
+        if is(&last, |it| it.is_property) {
+            return (Some(last), earlier.filter(|id| is(id, |it| it.is_setter)));
+        }
+        // Python marks a setter with a decorator, which is not read. It follows its getter.
+        let getter = earlier.filter(|id| is(id, |it| it.is_property && it.is_method));
+        let is_setter = is(&last, |it| it.is_setter) || getter.is_some() && is(&last, |it| it.parameters.len() == 1);
+        (getter.filter(|_| is_setter), is_setter.then_some(last))
+    }
+
+    /// A constructor that the class does not write out calls a method of a fixed name, if the class has one.
+    pub(super) fn finish_object(&mut self, object: &Value, constructor: &Function, at: &Origin) {
+        let own = self.function_named(WORDS.finishing_method).map(|last| self.method_of(object, last));
+        let is_own = |it: &Function| it.class.is_empty() || it.class == constructor.name;
+        if let Some(id) = own.filter(|id| constructor.body.is_empty() && self.syntax_of(*id).is_some_and(is_own)) {
+            self.call_on(object, id, &[], at);
+        }
     }
 
     /// What the body of a class or an enum sets is kept under its bare name.

@@ -289,7 +289,11 @@ impl Walk<'_> {
             ("%", "/*") => value.map_text(parent_of),
             ("[", key) => {
                 self.spend(value.element_count());
-                let by_position = || Some(&value.entries().get(key.parse::<usize>().ok()?)?.1);
+                let by_position = || {
+                    let position = key.parse::<isize>().ok()?;
+                    let start = if position < 0 { value.entries().len() } else { 0 };
+                    Some(&value.entries().get(start.checked_add_signed(position)?)?.1)
+                };
                 value.field(key).or_else(by_position).cloned().unwrap_or_else(|| value.any_element())
             }
             ("@", "") if value.keys().next().is_some() => Value::list(value.elements()).tainted_by([&value]),

@@ -81,6 +81,8 @@ pub(super) enum Referent {
     Items(Entries),
     /// An instance of one of the script's classes, with the fields that its constructor set.
     Object(Entries),
+    /// A function, followed by the arguments that it has been given so far.
+    Bound(Entries),
     /// A class that only has fields, by these names.
     Shape(Rc<[EcoString]>),
     /// Any one of these.
@@ -261,6 +263,7 @@ impl Value {
             self.referent,
             Referent::Items(_)
                 | Referent::Object(_)
+                | Referent::Bound(_)
                 | Referent::Choices(_)
                 | Referent::Sink(_)
                 | Referent::Archive(_)

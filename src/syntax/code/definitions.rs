@@ -8,6 +8,7 @@ use super::{Binding, Expression, Function, Item, MAIN, Parser, Side, types};
 
 /// How far into a definition its parameters are looked for.
 const SIGNATURE_TOKENS: usize = 24;
+const LISTED_FIELDS: usize = 128;
 
 /// The names that a Perl function gives its arguments first thing, by `my (…) = @_` or `my $a = shift`, and the rest.
 fn taken_arguments<'a, 't>(mut body: &'a [Token<'t>]) -> (Box<[Item]>, &'a [Token<'t>]) {
@@ -48,16 +49,16 @@ pub(super) fn method<'a, 't>(tokens: &'a [Token<'t>]) -> Option<[&'a Token<'t>; 
 }
 
 /// The names that the outermost of these lines give a type, as in `name: str`.
-pub(super) fn listed_fields(lines: &[Token<'_>]) -> Box<[Item]> {
-    let field = |line: &[Token<'_>]| match (&line[0].kind, &lines[0].kind, line[2].word()) {
+fn listed_fields<'t>(lines: &[Token<'t>]) -> impl Iterator<Item = &'t str> {
+    let field = move |line: &[Token<'t>]| match (&line[0].kind, &lines[0].kind, line[2].word()) {
         (Kind::Newline(width), Kind::Newline(first), ":")
             if width == first && !is_modifier(line[1].word()) && line[3].word() != "ClassVar" =>
         {
-            Some(Item { key: None, value: Expression::Name(line[1].word().into()) })
+            Some(line[1].word())
         }
         _ => None,
     };
-    lines.windows(4).filter_map(field).collect()
+    lines.windows(4).filter_map(field)
 }
 
 impl<'t> Parser<'t> {
@@ -76,8 +77,19 @@ impl<'t> Parser<'t> {
         }
     }
 
+    /// `lines` are the body of the class that was opened last.
+    pub(super) fn add_listed_fields(&mut self, lines: &[Token<'t>], header: &[Token<'t>]) {
+        let own: Vec<&str> = listed_fields(lines).collect();
+        let base = self.listed_fields.get(self.base).map_or(&[][..], Vec::as_slice);
+        let added = own.iter().filter(|name| !base.contains(name));
+        let all: Vec<&str> = base.iter().chain(added).take(LISTED_FIELDS).copied().collect();
+        let parameters = all.iter().map(|name| Item { key: None, value: Expression::Name((*name).into()) });
+        self.add_constructor(if own.is_empty() { [].into() } else { parameters.collect() }, header);
+        self.listed_fields.insert(self.class, all);
+    }
+
     /// Until it defines one, a class has a constructor for the fields that it lists, or else that of its base.
-    pub(super) fn add_constructor(&mut self, parameters: Box<[Item]>, header: &[Token<'t>]) {
+    fn add_constructor(&mut self, parameters: Box<[Item]>, header: &[Token<'t>]) {
         if !parameters.is_empty() || self.base.is_empty() {
             let (name, span) = (self.class.into(), span_of(header));
             let constructor = Function { name, is_constructor: true, parameters, span, ..Function::default() };
@@ -136,8 +148,9 @@ impl<'t> Parser<'t> {
             None if self.grammar.sigils => taken_arguments(body),
             listed => (self.parameters(listed.unwrap_or_default()), body),
         };
-        let is_getter = matches!(whole, [mark, own, ..] if mark.word() == "get" && own.word() == name);
-        let is_property = parameters.is_empty() && (self.grammar.indented || is_getter);
+        let is_marked = |word| matches!(whole, [mark, own, ..] if mark.word() == word && own.word() == name);
+        let is_property = parameters.is_empty() && (self.grammar.indented || is_marked("get"));
+        let is_setter = is_marked("set");
         let outer_names = std::mem::take(&mut self.outer_names);
         let mut body = if self.grammar.returns_last { self.returning_block(body) } else { self.block(body) };
         self.outer_names = outer_names;
@@ -149,6 +162,7 @@ impl<'t> Parser<'t> {
             is_constructor,
             is_method,
             is_property,
+            is_setter,
             class,
             receiver,
             parameters,

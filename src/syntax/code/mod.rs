@@ -12,7 +12,7 @@ mod types;
 use std::sync::Arc;
 
 use ecow::EcoString;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use crate::source::Span;
@@ -45,6 +45,8 @@ pub(crate) struct Grammar {
     pub operators: Vec<(String, &'static str)>,
     /// Whether the name of a variable starts with `$`. Then `.` joins texts, and `{name}` after one is a key.
     pub sigils: bool,
+    /// The words that declare a variable for one block.
+    pub block_words: Vec<String>,
     /// Whether `@name` is a field of the current object.
     pub marks_fields: bool,
     /// Whether a function gives the value of its last statement.
@@ -112,6 +114,8 @@ pub(crate) enum Expression {
     Test(Box<[Expression]>),
     /// A list, an object or a block.
     Items(Box<[Item]>),
+    /// Statements that always run, and have variables of their own.
+    Block(Box<[Item]>),
     Assign(Box<Assignment>),
     Loop(Box<Loop>),
     Return(Box<Expression>),
@@ -149,6 +153,8 @@ pub(crate) struct Loop {
     pub element: Option<Expression>,
     /// For a comprehension whose whole condition is `name in these` or `name.startswith(these)`.
     pub keeps: Option<Kept>,
+    /// Whether its header declares the names for the loop alone.
+    pub is_local: bool,
 }
 
 #[derive(Debug)]
@@ -170,6 +176,8 @@ pub(crate) struct Import {
 pub(crate) enum Binding {
     /// Makes a variable in the current function.
     Declare,
+    /// The same, until its block ends.
+    Local,
     /// Sets the nearest variable of that name.
     Update,
     Append,
@@ -214,6 +222,8 @@ pub(crate) struct Function {
     pub is_method: bool,
     /// Whether reading a member of its name may call it.
     pub is_property: bool,
+    /// Whether it is marked as what assigning to such a member calls.
+    pub is_setter: bool,
     /// The class that was opened last before it, unless that has a base.
     pub class: EcoString,
     /// What a method calls its object, unless its fields are set by a constructor. Empty otherwise.
@@ -241,6 +251,7 @@ pub(crate) fn parse(text: &str, grammar: &Grammar) -> (Box<[Item]>, bool) {
         complete,
         class: "",
         base: "",
+        listed_fields: FxHashMap::default(),
         in_pattern: false,
         outer_names: FxHashSet::default(),
         items: Vec::new(),
@@ -258,6 +269,8 @@ struct Parser<'t> {
     /// The class that was opened last.
     class: &'t str,
     base: &'t str,
+    /// By class: the fields that it lists, after those of its base.
+    listed_fields: FxHashMap<&'t str, Vec<&'t str>>,
     /// What is being read takes a value apart, so `key: name = value` has a default where a declaration has a type.
     in_pattern: bool,
     /// Names that a function has declared to be those of the code around it.

@@ -1,6 +1,6 @@
 //! Splits tokens into statements and list items, and tells their kinds apart.
 
-use super::definitions::{listed_fields, method, parameters_at};
+use super::definitions::{method, parameters_at};
 use super::tokens::{Kind, Token};
 use super::{Binding, DEFAULT, Expression, Import, Item, Loop, Parser, Side, types};
 use crate::limits;
@@ -121,7 +121,10 @@ impl<'t> Parser<'t> {
                 match opening {
                     ["try", _] => parser.unwrap_last_block(),
                     ["else", _] => parser.make_last_a_branch(),
-                    ["export", next] => parser.add_exports(&rest[..length], next == DEFAULT),
+                    ["export", next] => {
+                        parser.let_last_outlive_its_block();
+                        parser.add_exports(&rest[..length], next == DEFAULT)
+                    }
                     _ => {}
                 }
                 rest = &rest[length..];
@@ -134,7 +137,17 @@ impl<'t> Parser<'t> {
         if let Some(Item { value: Expression::Items(block), .. }) =
             self.items.pop_if(|last| last.key.is_none() && matches!(last.value, Expression::Items(_)))
         {
-            self.items.extend(block);
+            let is_local = |item: &Item| matches!(&item.value, Expression::Assign(it) if it.mode == Binding::Local);
+            if block.iter().any(is_local) { self.add(Expression::Block(block)) } else { self.items.extend(block) }
+        }
+    }
+
+    /// What a namespace exports can be read outside it.
+    fn let_last_outlive_its_block(&mut self) {
+        if let Some(Item { value: Expression::Assign(last), .. }) = self.items.last_mut()
+            && last.mode == Binding::Local
+        {
+            last.mode = Binding::Declare;
         }
     }
 
@@ -162,7 +175,7 @@ impl<'t> Parser<'t> {
             return lines.len();
         }
         let lines = if keyword == "class" && self.depth < limits::NESTING { lines() } else { return 0 };
-        self.add_constructor(listed_fields(lines), &tokens[..length]);
+        self.add_listed_fields(lines, &tokens[..length]);
         self.read_items(lines, false);
         lines.len()
     }
@@ -225,7 +238,7 @@ impl<'t> Parser<'t> {
                     let is_continued = next
                         .is_some_and(|next| matches!(next.word(), "." | "?." | "?" | ":" | "+" | "||" | "&&" | "??"))
                         || !self.grammar.indented && goes_on_as_type(next.map_or("", Token::word), generics)
-                        || (self.grammar.types.is_some() && previous.group(b'(').is_some() || first == "function")
+                        || (!self.grammar.indented && previous.group(b'(').is_some() || first == "function")
                             && next.is_some_and(|next| next.group(b'{').is_some());
                     if !dangles && !is_continued && (self.grammar.indented || previous.word() != ":") {
                         return at;
@@ -253,6 +266,7 @@ impl<'t> Parser<'t> {
             ["await", "using", _, "="] => 2,
             _ => tokens.iter().take_while(declares).count().min(tokens.len() - 1),
         };
+        let mode = if !is_list && self.is_block_word(&tokens[0]) { Binding::Local } else { Binding::Declare };
         let tokens = &tokens[declarations..];
         let second = tokens.get(1).map_or("", Token::word);
         let is_plain = !matches!(second, ":" | "." | "=");
@@ -380,7 +394,7 @@ impl<'t> Parser<'t> {
             {
                 let pattern = self.pattern(|parser| parser.expression(&tokens[..1]));
                 match types::default(tokens) {
-                    Some(default) => Expression::assign([pattern].into(), self.expression(default), Binding::Declare),
+                    Some(default) => Expression::assign([pattern].into(), self.expression(default), mode),
                     None => pattern,
                 }
             }
@@ -413,7 +427,7 @@ impl<'t> Parser<'t> {
                 if default.is_none() || is_list {
                     return self.items.push(Item { key: Some(key), value });
                 }
-                Expression::assign([Expression::Name(key)].into(), value, Binding::Declare)
+                Expression::assign([Expression::Name(key)].into(), value, mode)
             }
             _ if !is_list
                 && !self.grammar.indented
@@ -424,13 +438,17 @@ impl<'t> Parser<'t> {
             }
             _ => match self.expression(tokens) {
                 Expression::Assign(mut assignment) if declarations > 0 => {
-                    assignment.mode = Binding::Declare;
+                    assignment.mode = mode;
                     Expression::Assign(assignment)
                 }
                 other => other,
             },
         };
         self.add(value);
+    }
+
+    fn is_block_word(&self, token: &Token<'t>) -> bool {
+        self.grammar.block_words.iter().any(|word| word == token.word())
     }
 
     pub(super) fn has_patterns(&self) -> bool {
@@ -467,6 +485,7 @@ impl<'t> Parser<'t> {
             body: [].into(),
             element: None,
             keeps: None,
+            is_local: names.first().is_some_and(|first| self.is_block_word(first)),
         })
     }
 }
