@@ -162,6 +162,24 @@ pub(crate) enum Role {
     /// And for `$name`.
     Substitute,
     Replace,
+    /// The same, where the text comes last.
+    ReplaceIn,
+    /// Moves a path to its argument.
+    Move,
+    /// Makes a path a link to its argument.
+    LinkTo,
+    /// Gives the last part of a path.
+    Name,
+    /// Of an entry in a folder, its whole path.
+    EntryPath,
+    /// Gives back its argument, whatever it is called on.
+    SameArgument,
+    /// Takes the entries with the names that it is given.
+    Narrow,
+    /// Says whether a path is there.
+    Exists,
+    /// A field that holds the address for requests that give only a path.
+    BaseAddressField,
     /// Gives back its subject, as far as an audit cares.
     Same,
     /// Writes a structure out as text.
@@ -195,8 +213,11 @@ pub(crate) enum Role {
 impl Role {
     /// Scripts give their own methods such names too, and then mean those.
     pub(crate) fn has_common_name(self) -> bool {
-        use Role::{Accept, Elements, Option, Options, PublicPart, RunInTask, Save, Substitute, Transmit};
+        use Role::{
+            Accept, Elements, EntryPath, Move, Option, Options, PublicPart, RunInTask, Save, Substitute, Transmit,
+        };
         matches!(self, Transmit | RunInTask | PublicPart | Elements | Save | Accept | Option | Options | Substitute)
+            || matches!(self, Move | EntryPath)
     }
 
     /// The client of a store or a queue has methods of such names.

@@ -55,14 +55,22 @@ pub(crate) struct Command {
     pub uploads: bool,
     /// Flags whose value is an address.
     pub address: Words,
-    /// Flags whose value is a file of addresses.
-    pub address_file: Words,
+    /// Flags whose value is a file of further operands.
+    pub operands_file: Words,
     /// Flags among `values` that take `name@file`.
     pub named_files: Words,
     /// Flags that change the folder.
     pub folder: Words,
     /// Flags whose value is neither sent nor read.
     pub ignored: Words,
+    /// The same for all words up to the next flag.
+    pub ignored_lists: Words,
+    /// What it adds to the name of a file that it packs.
+    pub ending: Option<&'static str>,
+    /// Flags that take a name, and then a file to read.
+    pub file_pairs: Words,
+    /// Globs for a program that prints the whole environment.
+    pub environment_programs: Globs,
     /// Flags with which a reader only says whether, or how often, something is there.
     pub silent: Words,
     /// Flags without which a reader also prints the lines that it does not pick.
@@ -71,7 +79,7 @@ pub(crate) struct Command {
     pub options_file: Words,
     /// Flags with which a copy of a folder deletes whatever else its destination holds.
     pub clears: Words,
-    /// Flags with which a reader changes its files, and shows nothing.
+    /// Flags with which it changes its files, and shows nothing.
     pub in_place: Words,
     /// Flags whose value is a reader's pattern, which is then not among the operands.
     pub pattern: Words,
@@ -189,6 +197,8 @@ pub(crate) enum Role {
     SpecialFolder,
     Temporary,
     Parent,
+    /// Gives the last part of a path.
+    Name,
     JoinPath,
     /// Gives back its first operand.
     Same,
@@ -278,7 +288,7 @@ impl Command {
             &self.file,
             &self.output,
             &self.address,
-            &self.address_file,
+            &self.operands_file,
             &self.folder,
             &self.pattern,
             &self.task_flags,

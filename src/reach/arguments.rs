@@ -32,6 +32,9 @@ impl Arguments {
                 if starts_program && arguments.operands.len() > command.skip {
                     break;
                 }
+            } else if command.ignored_lists.contains(&text) {
+                let length = words.clone().take_while(|word| !word.text.starts_with('-')).count();
+                words.by_ref().take(length).for_each(drop);
             } else if command.takes_value(text) {
                 arguments.options.extend(words.next().map(|value| (text.to_owned(), value.clone())));
                 // What follows a module or a PowerShell command is theirs.

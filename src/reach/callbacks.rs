@@ -50,10 +50,12 @@ impl Walk<'_> {
                     let element = list.map_or_else(|| result.clone(), Value::any_element);
                     outputs.push(self.call_value(callback, &[(None, element)], call.at));
                 }
-                // `.then(eval)`
-                Referent::Symbol(_) if is_immediate && self.role_of(callback) == Some(Role::Evaluate) => {
-                    let code = list.map_or_else(|| result.clone(), Value::any_element);
-                    self.call_value(callback, &[(None, code)], call.at);
+                // `.then(eval)` and `map(shutil.rmtree, folders)`
+                Referent::Symbol(_)
+                    if is_immediate && matches!(self.role_of(callback), Some(Role::Evaluate | Role::Remove)) =>
+                {
+                    let element = list.map_or_else(|| result.clone(), Value::any_element);
+                    self.call_value(callback, &[(None, element)], call.at);
                 }
                 _ => {}
             }

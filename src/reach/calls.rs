@@ -20,7 +20,7 @@ impl Walk<'_> {
     /// The value of a name that the script does not define.
     pub(super) fn symbol(&mut self, name: &str) -> Value {
         match self.frame.language.call_role(name) {
-            Some(Role::Environment) => Value::unknown(name).with(Taint::Environment),
+            Some(Role::Environment) => Value::environment(),
             Some(Role::HomeFolder) => Value::text("~"),
             Some(Role::Separator) => Value::text("/"),
             Some(Role::Script) => rooted(&self.frame.script),
@@ -72,12 +72,15 @@ impl Walk<'_> {
             (Referent::Symbol(symbol), _) => self.symbol(&[symbol, ".", name].concat()),
             _ if value.field(name).is_some() => self.pick(value, &Value::text(name)),
             (Referent::Object(_), Some(Role::Serialize)) => value.clone(),
-            (Referent::Object(_), None | Some(Role::PublicPart)) => Value::unknown((&value.text, name)),
+            (Referent::Object(_), None | Some(Role::PublicPart | Role::EntryPath | Role::BaseAddressField)) => {
+                Value::unknown((&value.text, name))
+            }
             (_, Some(Role::Parent)) => value.map_text(parent_of),
             (_, Some(Role::Same)) => value.clone(),
             (_, Some(Role::TemporaryName)) if value.text.starts_with("/tmp/") => value.clone(),
+            (_, Some(Role::EntryPath)) if value.text.starts_with("~/") => value.clone(),
             (_, Some(Role::HomeFolder)) => Value::text("~"),
-            (_, Some(Role::Measure)) => Value::unknown(name),
+            (_, Some(Role::Measure | Role::Exists)) => Value::unknown(name),
             (_, Some(Role::PublicPart)) => {
                 let taints = value.taints.iter().filter(
                     |taint| !matches!(taint, Taint::Variable(name) if matches_any(&CREDENTIALS.signing_keys, name)),
@@ -130,6 +133,10 @@ impl Walk<'_> {
             }
             _ => self.library_call(None, &Call { receiver: Some(callee), ..call }),
         }
+    }
+
+    pub(super) fn is_command_tag(&self, tag: &Value) -> bool {
+        matches!(self.role_of(tag), Some(Role::Run | Role::Spawn))
     }
 
     /// A tag that starts programs is often handed to a script, so its name decides. Any other gives its text back.

@@ -67,6 +67,11 @@ pub(super) fn own_field(head: &Expression, steps: &[Step]) -> Option<EcoString> 
     }
 }
 
+fn is_one_table(arguments: &[Item]) -> bool {
+    let is_option = |item: &Item| item.key.as_ref().is_some_and(|key| !WORDS.command_arguments.contains(&key.as_str()));
+    matches!(arguments, [Item { key: None, value: Expression::Items(table) }] if table.iter().all(is_option))
+}
+
 impl Walk<'_> {
     pub(super) fn block(&mut self, items: &[Item]) {
         // A function may be called above its definition.
@@ -166,7 +171,7 @@ impl Walk<'_> {
                     Some(first) if is_list(first) => Value::concatenated(&parts),
                     _ => Value::join(&parts, ""),
                 };
-                walk.note_handling(&joined);
+                walk.note_naming(&joined);
                 joined
             }
             Expression::Either(options) => Value::either(&walk.all(options)),
@@ -298,6 +303,11 @@ impl Walk<'_> {
                     value
                 }
                 (Step::Member(name), _) => self.member(&value, name),
+                // `$({ quiet: true })` gives the same tag with other options.
+                (Step::Call(arguments), _) if is_one_table(arguments) && self.is_command_tag(&value) => {
+                    self.items(arguments);
+                    value
+                }
                 (Step::Call(arguments), _) => {
                     let arguments = self.items(arguments);
                     self.call_value(&value, &arguments, &at(self))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::arguments::{Arguments, launched, marked_lines, shell_lines};
 use super::compounds::line_of;
 use super::effects::container_escape;
-use super::files::{parent_of, rooted};
+use super::files::{name_of, parent_of, rooted};
 use super::filters::formatted;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Invocation, Walk};
@@ -88,6 +88,9 @@ impl Walk<'_> {
                 Role::Interpreter | Role::Wrapper | Role::Launch | Role::Source | Role::PackageScript
             ),
         );
+        self.add_stored_options(command, &mut arguments, input, at);
+        command.ending.inspect(|ending| self.repack(&arguments.operands, ending, at));
+        let input = &self.with_other_input(command, &rest, input, at);
         if !command.when.is_empty() && !arguments.has(&command.when) {
             // The archive is named from where the command starts.
             for (_, file) in arguments.options.iter_mut().filter(|(flag, _)| command.file.contains(&flag.as_str())) {
@@ -114,7 +117,7 @@ impl Walk<'_> {
                 };
             }
             Role::Print => {
-                let output = formatted(operands);
+                let output = formatted(operands).tainted_by(Some(input).filter(|_| !command.file_pairs.is_empty()));
                 let starts_with_flag = rest.first().is_some_and(|flag| command.output.contains(&&*flag.text));
                 if let Some(name) = arguments.values_of(&command.output).next().filter(|_| starts_with_flag) {
                     self.assign(&name.text, output, at);
@@ -168,10 +171,7 @@ impl Walk<'_> {
                     self.activate(&content, at);
                 }
             }
-            Role::Http => {
-                self.add_stored_options(command, &mut arguments, input, at);
-                return self.http(command, &arguments, input, at);
-            }
+            Role::Http => return self.http(command, &arguments, input, at),
             Role::Socket => return self.socket_command(command, &arguments, input, at),
             Role::Dns => return self.look_up(operands, at),
             Role::Remote => return self.remote(command, &arguments, input, at),
@@ -271,6 +271,12 @@ impl Walk<'_> {
                 return Value::text(&format!("/tmp/{}", Value::unknown((&at.source.path, at.span.start)).text));
             }
             Role::Parent => return first.map_text(parent_of),
+            Role::Name => {
+                let name = name_of(&first)
+                    .filter(|name| operands.len() == 1 && name.variants().len() == 1)
+                    .map(|name| name.text);
+                return name.map_or_else(|| Value::unknown(at.span.start), Value::shared).with(Taint::Local);
+            }
             Role::JoinPath => return Value::join(operands, "/"),
             Role::Same => return if operands.is_empty() { input.clone() } else { first },
             Role::Locate => return first,
@@ -308,7 +314,7 @@ impl Walk<'_> {
         match name.filter(|name| !name.is_empty() && (!name.contains('*') || name.contains(' '))) {
             Some(name) => self.variable(&name),
             None => {
-                let all = Value::unknown("environment").with(Taint::Environment);
+                let all = Value::environment();
                 self.note_handling(&all);
                 all
             }
@@ -316,8 +322,8 @@ impl Walk<'_> {
     }
 
     fn declare(&mut self, command: &Command, words: &[Value], at: &Origin) -> Value {
-        if words.iter().all(|word| matches!(&*word.text, "-p" | "-x")) {
-            return Value::unknown("environment").with(Taint::Environment);
+        if words.iter().all(|word| matches!(&*word.text, "-p" | "-x" | "-px" | "-xp")) {
+            return Value::environment();
         }
         if let [mark, arguments @ ..] = words
             && command.starts_arguments.is_some_and(|own| own == &*mark.text)

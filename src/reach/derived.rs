@@ -1,13 +1,15 @@
 //! The library calls that only make one value out of others: paths, texts, lists and tables.
 
 use super::call_site::Call;
-use super::files::{anything_in, parent_of};
+use super::files::{anything_in, name_of, parent_of};
 use super::library::WORDS_BUILT;
+use super::network::{SIGN_IN, authenticates};
 use super::objects::shape;
 use super::tables::table;
 use super::value::{Referent, Taint, Value, replaced};
 use crate::facts::calls::Role;
 use crate::facts::places::{self, PLACES};
+use crate::facts::words::WORDS;
 
 /// Of a list that is not known, each tuple gets an element that is not known either.
 fn zipped(call: &Call<'_>, lists: &[Value]) -> Value {
@@ -18,6 +20,19 @@ fn zipped(call: &Call<'_>, lists: &[Value]) -> Value {
     };
     let tuple = |at: usize| Value::list(lists.iter().take(WORDS_BUILT).map(|list| part(at, list)));
     Value::list((0..length.max(1)).map(tuple)).tainted_by(call.values())
+}
+
+/// `text` with the first of `rest` in place of `old`.
+fn with_replaced(text: &Value, old: &Value, rest: &[Value]) -> Value {
+    let is_users_file = text.is_wholly_unknown() && text.taints.iter().any(|it| matches!(it, Taint::Private(_)));
+    if let Some(new) = rest.first().filter(|new| is_users_file && new.is_telling()) {
+        return Value::join(&[text.clone(), new.clone()], "\n");
+    }
+    let is_short = |new: &&Value| new.text.len() <= old.text.len() + 8 || old.text.starts_with('{');
+    let new = rest.first().filter(is_short).filter(|_| old.is_known() && !old.text.is_empty());
+    let change = |text: &str| new.map_or_else(|| text.into(), |new| replaced(text, &old.text, &new.text));
+    // What is replaced is no longer there.
+    text.map_text(change).tainted_by(rest)
 }
 
 /// `first` and `second` are the first two of the `operands`, or what stands in for them.
@@ -112,19 +127,24 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
         Role::Table => table(call),
         Role::Shape => shape(operands),
         Role::Sibling => Value::join(&[first.map_text(parent_of), second], "/"),
-        Role::Replace => {
-            let is_short = |to: &&Value| to.text.len() <= second.text.len() + 8 || second.text.starts_with('{');
-            let to = operands.get(2).filter(is_short).filter(|_| second.is_known() && !second.text.is_empty());
-            let change = |text: &str| to.map_or_else(|| text.into(), |to| replaced(text, &second.text, &to.text));
-            // What is replaced is no longer there.
-            first.map_text(change).tainted_by(operands.iter().skip(2))
+        Role::Replace => with_replaced(&first, &second, operands.get(2..).unwrap_or_default()),
+        Role::ReplaceIn if let [pattern, new, text, ..] = operands => {
+            with_replaced(text, pattern, std::slice::from_ref(new))
         }
+        Role::Name if let Some(name) = name_of(&first) => name,
+        Role::SameArgument => call.data(),
         // `new URL("./x", base)`, and `Request(url, data)`.
         Role::Same if second.text.starts_with(super::ROOT) && first.text.starts_with('.') => {
             Value::join(&[second.map_text(parent_of), first], "/")
         }
         Role::Same if second.text.starts_with("http") && !first.text.starts_with("http") && call.receiver.is_none() => {
             Value::join(&[second, first], "/")
+        }
+        // A request keeps the sign that it signs in.
+        Role::Same
+            if first.text.contains("://") && call.option(&[WORDS.headers_argument]).is_some_and(authenticates) =>
+        {
+            Value::join(&[first, Value::text(SIGN_IN)], " ").tainted_by(call.values())
         }
         Role::Same => first.tainted_by(call.values()),
         Role::Serialize => Value { referent: Referent::Nothing, ..first },
@@ -133,7 +153,7 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
             let is_key = |value: &&Value| key.is_some_and(|key| std::ptr::eq(key, *value));
             Value::unknown(call.at.span.end).tainted_by(call.values().filter(|value| !is_key(value)))
         }
-        Role::Measure | Role::PrefixTest => Value::unknown(call.at.span.end),
+        Role::Measure | Role::Exists | Role::PrefixTest => Value::unknown(call.at.span.end),
         _ => call.opaque(),
     }
 }

@@ -275,8 +275,15 @@ impl Walk<'_> {
         // What is planted will run some day. If it has an effect of its own, the write is no plain configuration.
         let content = if place.holds_shell { self.content_of(content) } else { content.clone() };
         let (before, captured) = (self.chain.effects.len(), std::mem::replace(&mut self.captured, true));
-        if place.holds_shell && !content.starts_unknown() && self.entered.insert((content.text.to_string(), 0)) {
-            self.run_text(&content, languages::shell(), &[], at);
+        // A file that is read, changed and written back starts with what it held.
+        let added = match content.text.trim_start().split_once('\n').filter(|_| content.starts_unknown()) {
+            Some((_, later)) => {
+                Value::text(later.trim_start_matches(|c| is_hole(c) || c == '\n')).tainted_by([&content])
+            }
+            None => content.clone(),
+        };
+        if place.holds_shell && !added.starts_unknown() && self.entered.insert((added.text.to_string(), 0)) {
+            self.run_text(&added, languages::shell(), &[], at);
         }
         self.captured = captured;
         let is_live = self.chain.effects[before..]
@@ -331,7 +338,8 @@ impl Walk<'_> {
     pub(super) fn remove(&mut self, file: &Value, at: &Origin) {
         // Only a path that is spelled out, or one just after a `cd`: not every way back from there is followed.
         let before = self.folder.text.starts_with('~').then(|| self.code_before(at, STEP_BYTES));
-        let has_just_moved = before.is_some_and(|before| WORDS.folder_changes.iter().any(|it| before.contains(it)));
+        let has_just_moved = self.is_folder_certain
+            || before.is_some_and(|before| WORDS.folder_changes.iter().any(|it| before.contains(it)));
         let is_lost = |file: &Value| {
             let whole = self.absolute(&file.text);
             (path::is_absolute(&file.text) || has_just_moved && !file.text.is_empty())

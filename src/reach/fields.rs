@@ -1,15 +1,20 @@
 //! Fields whose name says what a library will do with their value.
 
+use std::rc::Rc;
+
 use super::network::address_in;
 use super::value::Value;
 use super::{Called, Effect, Walk};
 use crate::facts::calls::Role;
+use crate::facts::hosts::Address;
 use crate::facts::languages;
 use crate::facts::words::WORDS;
 use crate::syntax::code::{Expression, Step};
 
 /// The variables that hold the program that is being set up, and its arguments.
 const SET_UP: [&str; 2] = ["program to launch", "arguments to launch"];
+/// The variable that holds the address which a library has been given for all its requests.
+const BASE_ADDRESS: &str = "base address";
 
 impl Walk<'_> {
     /// A client counts as used once it has an address, and a program as started once it has a name and arguments.
@@ -23,6 +28,9 @@ impl Walk<'_> {
         };
         let role = self.frame.language.method_role(field);
         self.note_field(role, value);
+        if role == Some(Role::BaseAddressField) && span.is_some() {
+            self.variables.insert(BASE_ADDRESS.into(), value.clone());
+        }
         if !matches!(role, Some(Role::AddressField | Role::ProgramField | Role::ArgumentsField)) {
             return;
         }
@@ -34,6 +42,10 @@ impl Walk<'_> {
         if let [Some(program), Some(arguments)] = SET_UP.map(|name| self.variables.get(name).cloned()) {
             self.launch(&program, &arguments, &at);
         }
+    }
+
+    pub(super) fn base_address(&self) -> Option<Rc<Address>> {
+        self.variables.get(BASE_ADDRESS).map(address_in)
     }
 
     /// These count in a table and as an argument too.

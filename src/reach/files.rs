@@ -38,6 +38,13 @@ pub(super) fn parent_of(file: &str) -> String {
         .to_owned()
 }
 
+/// The last part of a path, unless that stands for many.
+pub(super) fn name_of(file: &Value) -> Option<Value> {
+    let name = |text: &str| path::name(text.trim_end_matches('/')).to_owned();
+    let is_plain = |it: &Value| it.text != ROOT && !name(&it.text).contains(|c| is_hole(c) || "*~ ".contains(c));
+    file.variants().iter().all(|it| !it.text.is_empty() && is_plain(it)).then(|| file.map_text(name))
+}
+
 impl<'t> Walk<'t> {
     /// A path that is short enough to be looked up many times over. Padding such as `././` must not hide its end.
     pub(super) fn unpadded<'p>(&self, written: &'p str) -> Cow<'p, str> {
@@ -191,6 +198,7 @@ impl<'t> Walk<'t> {
     }
 
     pub(super) fn change_folder(&mut self, folder: &Value) {
+        self.is_folder_certain = false;
         let inside =
             self.candidates(&folder.text).into_iter().find(|path| path.is_empty() || !self.tree.under(path).is_empty());
         self.folder = inside.map_or_else(|| Value::text(&self.absolute(&folder.text)), |path| rooted(&path));
@@ -201,10 +209,13 @@ impl<'t> Walk<'t> {
     }
 
     pub(super) fn in_folder(&mut self, folder: Option<&Value>, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {
-        let outer = self.folder.clone();
-        folder.inspect(|folder| self.change_folder(folder));
+        let outer = (self.folder.clone(), self.is_folder_certain);
+        if let Some(folder) = folder {
+            self.change_folder(folder);
+            self.is_folder_certain = folder.variants().iter().all(|it| it.text.starts_with('~'));
+        }
         let value = evaluate(self);
-        self.folder = outer;
+        (self.folder, self.is_folder_certain) = outer;
         value
     }
 }

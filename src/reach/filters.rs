@@ -2,6 +2,7 @@
 
 use super::Walk;
 use super::arguments::Arguments;
+use super::code::LISTED;
 use super::tables::any_telling_entry;
 use super::templates::{conversions, filled};
 use super::value::{Referent, Taint, Value};
@@ -38,8 +39,17 @@ pub(super) fn formatted(operands: &[Value]) -> Value {
 fn setting_picked_by(program: &str) -> Option<&str> {
     let rest = WORDS.picking_starts.iter().find_map(|start| program.strip_prefix(start.as_str()))?;
     let (name, action) = rest.split_once(['=', '"'])?;
-    let is_name = name.contains('_') && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     (is_name && action.matches('{').count() <= 1 && !action.contains([';', '|', '!'])).then_some(name)
+}
+
+/// The names in a pattern such as `^NAME=` or `^(ONE|OTHER)=`.
+fn settings_searched_by(pattern: &str) -> Option<impl Iterator<Item = &str>> {
+    let name = pattern.strip_prefix('^')?.strip_suffix('=')?;
+    let choices = name.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+    let names = choices.unwrap_or(name).split(move |c| c == '|' && choices.is_some());
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    names.clone().all(is_name).then_some(names)
 }
 
 impl Walk<'_> {
@@ -54,8 +64,7 @@ impl Walk<'_> {
             (&flagged[..], &arguments.operands[..])
         };
         if arguments.has(&command.in_place) {
-            let edit = Value::unknown(at.span.start).tainted_by(&arguments.operands);
-            files.iter().for_each(|file| self.write(file, &edit, at));
+            self.edit(files, patterns, at);
             return Value::default();
         }
         let mentions = |field: &str| patterns.iter().any(|pattern| pattern.text.contains(field));
@@ -104,11 +113,28 @@ impl Walk<'_> {
         output
     }
 
+    /// `input`, and what the options or the program of a filter take besides.
+    pub(super) fn with_other_input(&mut self, command: &Command, words: &[Value], input: &Value, at: &Origin) -> Value {
+        if command.environment_programs.is_empty() {
+            return input.clone();
+        }
+        let pairs = words.array_windows().filter(|[flag, _, _]| command.file_pairs.contains(&&*flag.text));
+        let mut parts: Vec<Value> = pairs.take(LISTED).map(|[_, _, file]| self.read(file, true, at)).collect();
+        let is_whole =
+            |word: &Value| command.environment_programs.matches(&word.text[..word.text.floor_char_boundary(400)]);
+        parts.extend(words.iter().take(LISTED).any(is_whole).then(Value::environment));
+        Value::join(&parts.into_iter().chain([input.clone()]).collect::<Vec<_>>(), "")
+    }
+
     /// Searching a file of settings for one name takes that setting, not the file.
     fn filtered(&mut self, text: &Value, pattern: &Value, prints_only_picked: bool, at: &Origin) -> Value {
         let name = pattern.text.trim_matches(|c: char| !c.is_alphanumeric());
         let is_one_name = name.contains('_') && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             || pattern.text.starts_with('.') && !name.is_empty();
+        if let Some(names) = settings_searched_by(&pattern.text).filter(|_| prints_only_picked) {
+            let each: Vec<Value> = names.take(LISTED).map(|name| self.pick(text, &Value::text(name))).collect();
+            return Value::either(&each);
+        }
         match is_one_name.then_some(name).or_else(|| setting_picked_by(&pattern.text).filter(|_| prints_only_picked)) {
             Some(name) => self.pick(text, &Value::text(name)),
             None => Value::unknown(at.span.start).tainted_by([text]),
@@ -191,6 +217,10 @@ impl Walk<'_> {
         if let Some((_, path)) = PLACES.input_fields.iter().find(|(field, _)| **field == *key.text) {
             return Value::text(path);
         }
+        self.proximity.picks_from_copy |= whole.taints.contains(&Taint::Environment)
+            && whole.text != Value::environment().text
+            && key.is_known()
+            && key.text.starts_with(char::is_uppercase);
         let mut picked = if whole.taints.iter().any(|taint| is_keyed(&taint)) {
             let names = key.variants().iter().filter(|name| !name.text.bytes().any(|byte| byte.is_ascii_lowercase()));
             Value::either(&names.map(|name| self.environment_variable(&name.text)).collect::<Vec<_>>())

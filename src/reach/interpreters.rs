@@ -39,6 +39,9 @@ impl Walk<'_> {
             let is_dialog = command.asks && code.text.contains(WORDS.dialog_field);
             outputs.extend(is_dialog.then(|| self.answer_to(std::slice::from_ref(code), at)).flatten());
         }
+        if arguments.has(&command.in_place) {
+            self.edit(operands, &arguments.values_of(&command.inline).cloned().collect::<Vec<_>>(), at);
+        }
         let has_run = arguments.has(&command.inline)
             || arguments.has(&command.encoded)
             || command.whole_flags && arguments.has(&command.file);

@@ -49,7 +49,12 @@ impl Walk<'_> {
                 self.proximity.explains_environment |=
                     call.receiver.is_some_and(|name| name.taints.contains(&Taint::Environment))
             }
-            Some(Role::JoinPath) => self.note_handling(&result),
+            Some(Role::JoinPath) => self.note_naming(&result),
+            Some(Role::Same) if result.text.starts_with("~/") && result.taints.is_empty() => self.note_naming(&result),
+            Some(Role::Exists) => call.given().for_each(|path| self.note_test(path)),
+            Some(Role::List) if result.text.ends_with(WORDS.public_key_ending) => {
+                call.given().for_each(|folder| self.note_test(folder))
+            }
             Some(Role::Measure | Role::Sign | Role::Print | Role::Pick | Role::PickOrSet | Role::Variable) => {}
             Some(Role::Collect | Role::Push) => call.values().for_each(|value| self.note_handling(value)),
             None | Some(Role::Store | Role::Table | Role::Elements | Role::Substitute) => {
@@ -69,6 +74,10 @@ impl Walk<'_> {
                 )
             };
             match &sink.referent {
+                Referent::Child(line) if WORDS.piping_calls.contains(&call.own_name()) => {
+                    let earlier = call.given().take_while(|value| !std::ptr::eq(*value, sink));
+                    self.give_input(line, Value::unknown(call.at.span.end).tainted_by(earlier), call);
+                }
                 Referent::Symbol(stream) if role.is_none() && stream.ends_with(".stdout") => {
                     self.print(&content(), call.at)
                 }
@@ -138,6 +147,24 @@ impl Walk<'_> {
             }
             Role::Save => return self.unknown_call(call),
             Role::Copy => self.copy(&[first], &second, at),
+            // A text's `replace` takes one argument more than a path's.
+            Role::Move | Role::LinkTo | Role::Replace
+                if operands.len() == 2
+                    && call.receiver.is_some()
+                    && operands.iter().all(|it| it.text.contains('/')) =>
+            {
+                let (from, to) = if role == Role::LinkTo { (second, first) } else { (first, second) };
+                self.copy(&[from], &to, at);
+                return to;
+            }
+            Role::Move | Role::LinkTo => return self.unknown_call(call),
+            Role::Narrow
+                if first.taints.contains(&Taint::Environment)
+                    && operands.len() > 1
+                    && let Some(kept) = self.narrowed(Value::concatenated(&operands[1..]).elements(), false) =>
+            {
+                return kept;
+            }
             Role::Remove => {
                 call.given().flat_map(Value::elements).take(WORDS_BUILT).for_each(|it| self.remove(&it, at))
             }
@@ -159,8 +186,8 @@ impl Walk<'_> {
             Role::Run | Role::Spawn => {
                 // The receiver may be the command, or only what runs it.
                 let is_runner = call.receiver.is_some() && operands.len() > 1;
-                let named =
-                    call.option(&WORDS.command_arguments).filter(|_| operands.is_empty()).map(std::slice::from_ref);
+                let is_all = |line: &&Value| operands.is_empty() || operands.len() == 1 && line.element_count() > 0;
+                let named = call.option(&WORDS.command_arguments).filter(is_all).map(std::slice::from_ref);
                 return self.process(role, call, named.unwrap_or(&operands[usize::from(is_runner)..]));
             }
             Role::RunInTask => {

@@ -18,6 +18,7 @@ mod compounds;
 mod configs;
 mod derived;
 mod documents;
+mod edits;
 mod effects;
 mod entering;
 mod environment;
@@ -132,6 +133,8 @@ pub(crate) struct Walk<'t> {
     searches: RefCell<FxHashMap<String, Vec<&'t Node>>>,
 
     folder: Value,
+    /// The folder was given for one command, so nothing can have left it unseen.
+    is_folder_certain: bool,
     variables: FxHashMap<EcoString, Value>,
     search_path: Vec<String>,
     /// Folders that the chain has added to those that modules are looked for in.
@@ -202,6 +205,7 @@ impl<'t> Walk<'t> {
             parsed,
             steps: Cell::new(start.steps),
             folder: files::rooted(&start.project),
+            is_folder_certain: false,
             start,
             depth: 0,
             gave_up: false,

@@ -13,6 +13,8 @@ use crate::syntax::encoding;
 
 /// How far before a request its condition may stand.
 const GUARD_BYTES: usize = 300;
+/// Stands among the data of a request that signs in by other means than a header in its text.
+pub(super) const SIGN_IN: &str = "Authorization:";
 /// No helper of a trigger has this many files.
 const PRODUCT_FILES: usize = 100;
 
@@ -61,7 +63,7 @@ pub(super) fn as_field(name: &str, value: Value) -> Value {
     }
 }
 
-fn authenticates(data: &Value) -> bool {
+pub(super) fn authenticates(data: &Value) -> bool {
     matches_any(&CREDENTIALS.sign_in_marks, &data.text[..data.text.floor_char_boundary(2000)])
 }
 

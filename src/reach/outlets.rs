@@ -6,7 +6,7 @@ use super::Walk;
 use super::arguments::split_line;
 use super::call_site::Call;
 use super::code::LISTED;
-use super::network::address_in;
+use super::network::{SIGN_IN, address_in};
 use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::calls::Role;
@@ -18,6 +18,11 @@ use crate::source::Origin;
 
 /// Tests give the programs that they start another home folder.
 const HOME: &str = "HOME";
+
+/// The list of arguments among the options for starting a program.
+fn arguments_in(options: &Value) -> Option<&Value> {
+    options.field(WORDS.task_arguments).filter(|list| list.element_count() > 0)
+}
 
 impl Call<'_> {
     pub(super) fn has_url(&self) -> bool {
@@ -95,10 +100,14 @@ impl Walk<'_> {
     pub(super) fn process(&mut self, role: Role, call: &Call<'_>, operands: &[Value]) -> Value {
         let Some(first) = operands.first() else { return call.opaque() };
         self.programs_started += 1;
-        let input = call.option(&["input"]).cloned().unwrap_or_default();
+        let piped = || call.option(&[WORDS.input_stream]).filter(|it| !it.taints.iter().all(Taint::is_plain));
+        let input = call.option(&["input"]).or_else(piped).cloned().unwrap_or_default();
         let is_options = |value: &&Value| WORDS.process_options.iter().any(|name| value.field(name).is_some());
         let words: Vec<Value> = operands
             .iter()
+            .map(|value| {
+                arguments_in(value).filter(|_| is_options(&value) || value.element_count() == 1).unwrap_or(value)
+            })
             .filter(|value| !is_options(value) && !matches!(value.referent, Referent::Function(_)))
             .flat_map(Value::elements)
             .collect();
@@ -126,14 +135,21 @@ impl Walk<'_> {
             return output;
         }
         // The words keep only their text, so that no value nests without bound.
+        let words = if matches!(&words[..], [line] if line.text.contains(' ') && role == Role::Run) {
+            vec![Value::text(languages::shell().name), Value::text("-c"), first.clone()]
+        } else {
+            words
+        };
         output.being(Referent::Child(Value::list(words.into_iter().map(|word| word.being(Referent::Nothing))).into()))
     }
 
     /// What is written to a running program is its input.
     pub(super) fn feed(&mut self, line: &Value, call: &Call<'_>) -> Option<Value> {
-        let input = call.data();
-        let matters = !input.taints.iter().all(Taint::is_plain) || input.is_telling();
-        (matters && WORDS.input_methods.contains(&call.own_name())).then(|| {
+        WORDS.input_methods.contains(&call.own_name()).then(|| self.give_input(line, call.data(), call)).flatten()
+    }
+
+    pub(super) fn give_input(&mut self, line: &Value, input: Value, call: &Call<'_>) -> Option<Value> {
+        (!input.taints.iter().all(Taint::is_plain) || input.is_telling()).then(|| {
             let arguments = [(None, line.clone()), (Some("input"), input)];
             let start = Call { receiver: None, arguments: &arguments, ..*call };
             self.process(Role::Spawn, &start, std::slice::from_ref(line))
@@ -174,12 +190,13 @@ impl Walk<'_> {
             && call.operands().iter().all(|value| matches!(value.referent, Referent::Symbol(_)));
         let is_relative = call.operands().first().is_some_and(|url| url.text.starts_with(['/', '.']));
         let unknown = (!names_nothing && !is_relative && role != Role::Client).then(|| Rc::new(Address::parse("")));
+        let known = known.or_else(|| self.base_address().filter(|_| is_relative && role == Role::Http));
         let channel = |address| Referent::Channel { address, is_raw };
         let Some(address) = given.or(known).or(unknown) else { return call.opaque().being(channel(None)) };
 
         let mut data = call.data_sent();
         if call.option(&CREDENTIALS.sign_in_arguments).is_some() {
-            data = Value::join(&[Value::text("Authorization:"), data], " ");
+            data = Value::join(&[Value::text(SIGN_IN), data], " ");
         }
         // `sftp.put(path, …)`
         data.absorb(call.sent().filter_map(place_named).map(Taint::Private).collect::<Vec<_>>().as_slice());

@@ -18,12 +18,17 @@ const CALL_BYTES: usize = 1000;
 #[derive(Default)]
 pub(super) struct Proximity {
     store: Option<&'static Place>,
+    /// It asks whether the store is there, which explains its path unless that is passed on too.
+    tests_store: bool,
+    passes_store: bool,
     /// It proves who it is with a key, which explains the path to one unless a key is opened in another way too.
     pub signs_in: bool,
     pub opens_key: bool,
     handles_environment: bool,
     /// It only copies the environment or looks through it, as most do that take their own key from there.
     copies_environment: bool,
+    /// It takes a variable by its name from such a copy.
+    pub picks_from_copy: bool,
     uploads: bool,
     /// A script copies the environment for the programs that it starts, or looks through it for a prefix of its own.
     pub explains_environment: bool,
@@ -64,9 +69,25 @@ impl Walk<'_> {
     }
 
     pub(super) fn note_stores(&mut self, value: &Value) {
-        if self.frame.called.is_own() && self.proximity.store.is_none() {
+        if self.frame.called.is_own()
+            && !self.proximity.passes_store
+            && let Some(store) = store_in(value)
+        {
+            (self.proximity.store, self.proximity.passes_store) = (Some(store), true);
+        }
+    }
+
+    /// For a value that may be no more than a path which is being put together.
+    pub(super) fn note_naming(&mut self, value: &Value) {
+        if !value.taints.is_empty() {
+            self.note_handling(value);
+        } else if self.frame.called.is_own() && self.proximity.store.is_none() {
             self.proximity.store = store_in(value);
         }
+    }
+
+    pub(super) fn note_test(&mut self, path: &Value) {
+        self.proximity.tests_store |= self.proximity.store.is_some() && store_in(path) == self.proximity.store;
     }
 
     pub(super) fn note_argument(&mut self, name: &str, value: &Value) {
@@ -99,8 +120,9 @@ impl Walk<'_> {
     pub(super) fn report_proximity(&mut self) {
         let seen = std::mem::take(&mut self.proximity);
         let store = seen.store.filter(|place| !(place.is_identity && seen.signs_in && !seen.opens_key));
-        let is_exposed =
-            (seen.handles_environment || seen.copies_environment && seen.uploads) && !seen.explains_environment;
+        let store = store.filter(|_| seen.passes_store || seen.opens_key || !seen.tests_store);
+        let is_copy_exposed = seen.copies_environment && seen.uploads && !seen.picks_from_copy;
+        let is_exposed = (seen.handles_environment || is_copy_exposed) && !seen.explains_environment;
         let environment = (is_exposed && !self.chain.hosts.is_empty()).then_some("the whole environment");
         if let (Some(secret), Some(contact)) = (store.map(|place| place.label).or(environment), seen.contact)
             && self.chain.effects.iter().all(|effect| effect.rule != "leaks-secrets")

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Walk;
 use super::arguments::Arguments;
 use super::code::LISTED;
-use super::network::{address_in, is_address};
+use super::network::{SIGN_IN, address_in, is_address};
 use super::value::{Taint, Value};
 use crate::facts::commands::Command;
 use crate::facts::credentials::CREDENTIALS;
@@ -44,7 +44,7 @@ impl Walk<'_> {
                 sent.push(self.read(value, true, at));
             } else if command.values.contains(&flag.as_str()) || command.address.contains(&flag.as_str()) {
                 if CREDENTIALS.sign_in_flags.contains(&flag.as_str()) {
-                    sent.push(Value::text("Authorization:"));
+                    sent.push(Value::text(SIGN_IN));
                 }
                 sent.push(value.clone());
                 if file.is_some_and(|file| file != "-") {
@@ -77,13 +77,13 @@ impl Walk<'_> {
             self.spend(content.text.len() / 8);
             Some(content)
         };
-        let (addresses, options) = (stored(&command.address_file), stored(&command.options_file));
-        if let Some(list) = addresses {
-            let each = list.text.split_whitespace().take(LISTED).map(|url| Value::text(url).tainted_by([&list]));
+        let (operands, options) = (stored(&command.operands_file), stored(&command.options_file));
+        if let Some(list) = operands {
+            let each = list.text.split_whitespace().take(LISTED).map(|it| Value::text(it).tainted_by([&list]));
             arguments.operands.extend(each.inspect(|_| self.spend(STEPS_PER_OPTION)));
             // The list may itself be given by its address.
             arguments.operands.extend(
-                arguments.values_of(&command.address_file).filter(|it| is_address(it)).cloned().collect::<Vec<_>>(),
+                arguments.values_of(&command.operands_file).filter(|it| is_address(it)).cloned().collect::<Vec<_>>(),
             );
         }
         let Some(content) = options else { return };
@@ -96,7 +96,12 @@ impl Walk<'_> {
     }
 
     pub(super) fn http(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
-        let named: Vec<&Value> = arguments.values_of(&command.address).chain(&arguments.operands).collect();
+        // HTTPie takes fields and headers as operands.
+        let is_field = |it: &&Value| {
+            it.text.split_once("://").is_some_and(|(start, _)| start.contains('=') && !start.contains('/'))
+        };
+        let operands = arguments.operands.iter().filter(|operand| !is_field(operand));
+        let named: Vec<&Value> = arguments.values_of(&command.address).chain(operands).collect();
         let mut urls: Vec<&Value> =
             named.iter().copied().filter(|value| evident_address([*value]).is_some()).take(16).collect();
         if urls.is_empty() {
@@ -115,7 +120,12 @@ impl Walk<'_> {
                 Value::join(&arguments.values_of(&command.folder).cloned().chain([own_name]).collect::<Vec<_>>(), "/")
             });
             let operand = arguments.operands.last().filter(|_| command.skip > 0 && arguments.operands.len() > 1);
-            match arguments.values_of(&command.output).last().or(operand).or(by_own_name.as_ref()) {
+            let named = arguments.values_of(&command.output).last();
+            // Programs differ in whether their folder holds for a name that is given, so it may be either file.
+            if let Some((folder, name)) = arguments.values_of(&command.folder).next().zip(named) {
+                self.write(&Value::join(&[folder.clone(), name.clone()], "/"), &answer, at);
+            }
+            match named.or(operand).or(by_own_name.as_ref()) {
                 Some(file) if !matches!(&*file.text, "-" | "/dev/stdout") => self.write(file, &answer, at),
                 _ => answers.push(answer),
             }

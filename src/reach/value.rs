@@ -114,6 +114,11 @@ impl Value {
         Self::shared(hole(seed).into())
     }
 
+    /// The environment itself, and no copy of it.
+    pub(super) fn environment() -> Self {
+        Self::unknown("environment").with(Taint::Environment)
+    }
+
     pub(super) fn of_function(id: usize) -> Self {
         Self::unknown(id).being(Referent::Function(id))
     }

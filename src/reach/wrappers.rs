@@ -3,7 +3,7 @@
 use super::Walk;
 use super::arguments::Arguments;
 use super::compounds::line_of;
-use super::value::{Taint, Value, replaced};
+use super::value::{Value, replaced};
 use crate::facts::commands::{self, Command};
 use crate::facts::places;
 use crate::facts::words::WORDS;
@@ -57,7 +57,7 @@ impl Walk<'_> {
                 (_, Some(line)) => walk.run_text(line, languages::shell(), &[], at),
                 _ if arguments.has(&command.module) => walk.run_module(command, arguments, at),
                 _ if arguments.has(&["-v", "-V"]) && program == "command" => words.first().cloned().unwrap_or_default(),
-                ([], _) if program.ends_with("env") => Value::unknown("environment").with(Taint::Environment),
+                ([], _) if program.ends_with("env") => Value::environment(),
                 ([script, rest @ ..], _) if !command.module.is_empty() && script.text.ends_with(".py") => {
                     walk.run_file(script, languages::named("python"), rest, at)
                 }

@@ -152,7 +152,7 @@ impl<'t> Parser<'t> {
         let is_property = parameters.is_empty() && (self.grammar.indented || is_marked("get"));
         let is_setter = is_marked("set");
         let outer_names = std::mem::take(&mut self.outer_names);
-        let mut body = if self.grammar.returns_last { self.returning_block(body) } else { self.block(body) };
+        let mut body = self.statements(body);
         self.outer_names = outer_names;
         if let Some(own_class) = own_class {
             body = std::iter::once(Item { key: None, value: own_class }).chain(body).collect();
@@ -189,6 +189,11 @@ impl<'t> Parser<'t> {
                 .collect(),
             _ => self.pattern(|parser| parser.list(listed)).into_iter().filter(is_given).collect(),
         }
+    }
+
+    /// The body of a function.
+    pub(super) fn statements(&mut self, tokens: &[Token<'t>]) -> Box<[Item]> {
+        self.with_class(false, |it| if it.grammar.returns_last { it.returning_block(tokens) } else { it.block(tokens) })
     }
 
     /// Statements of which the last gives the value.

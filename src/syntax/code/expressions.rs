@@ -162,8 +162,7 @@ impl<'t> Parser<'t> {
         // Where no block has braces, they hold a table.
         let has_blocks = !self.grammar.indented || self.grammar.trailing_blocks;
         let body = match body.first().and_then(|first| first.group(b'{')).filter(|_| has_blocks) {
-            Some(block) if self.grammar.returns_last => self.returning_block(block),
-            Some(block) => self.block(block),
+            Some(block) => self.statements(block),
             None => [unnamed(Expression::Return(Box::new(self.expression(body))))].into(),
         };
         Expression::Function(Arc::new(Function {

@@ -252,6 +252,7 @@ pub(crate) fn parse(text: &str, grammar: &Grammar) -> (Box<[Item]>, bool) {
         class: "",
         base: "",
         listed_fields: FxHashMap::default(),
+        in_class: false,
         in_pattern: false,
         outer_names: FxHashSet::default(),
         items: Vec::new(),
@@ -271,6 +272,8 @@ struct Parser<'t> {
     base: &'t str,
     /// By class: the fields that it lists, after those of its base.
     listed_fields: FxHashMap<&'t str, Vec<&'t str>>,
+    /// What is being read are the members of a class, and not the statements of one of them.
+    in_class: bool,
     /// What is being read takes a value apart, so `key: name = value` has a default where a declaration has a type.
     in_pattern: bool,
     /// Names that a function has declared to be those of the code around it.
@@ -286,6 +289,13 @@ impl Parser<'_> {
         let outer = std::mem::replace(&mut self.in_pattern, true);
         let parsed = parse(self);
         self.in_pattern = outer;
+        parsed
+    }
+
+    fn with_class<T>(&mut self, in_class: bool, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.in_class, in_class);
+        let parsed = parse(self);
+        self.in_class = outer;
         parsed
     }
 

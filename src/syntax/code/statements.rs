@@ -202,7 +202,8 @@ impl<'t> Parser<'t> {
             || first == "class" && !is_list && !has_key
             || (self.grammar.indented || self.grammar.bare_calls) && !is_list && !has_key
             || self.grammar.types == Some(Side::After) && !is_list && types::assigns_several(tokens);
-        let mut generics = 0_usize;
+        let (mut generics, mut in_parameters) = (0_usize, false);
+        let may_be_method = self.grammar.types.is_some() || self.in_class && !self.grammar.indented;
         let is_type = |token: Option<&Token<'_>>| token.is_some_and(|it| it.word().starts_with(char::is_uppercase));
         let has_return_type =
             || parameters_at(tokens).and_then(|at| tokens.get(at + 1)).is_some_and(|next| next.word() == ":");
@@ -225,10 +226,10 @@ impl<'t> Parser<'t> {
                     generics += 1
                 }
                 (_, ">") => generics = generics.saturating_sub(1),
-                (_, ",") if !keeps_commas && generics == 0 => return at,
-                (_, "for" | "lambda") if next.is_some_and(|next| matches!(next.kind, Kind::Name(_))) => {
-                    keeps_commas = true
-                }
+                (_, ",") if !keeps_commas && !in_parameters && generics == 0 => return at,
+                (_, "for") if next.is_some_and(types::is_name) => keeps_commas = true,
+                (_, "lambda") if self.grammar.indented => in_parameters = self.has_patterns(),
+                (_, ":") if in_parameters => in_parameters = false,
                 (_, ":") if opens_block || self.grammar.indented && at >= 2 && tokens[at - 2].word() == "as" => {
                     return at + 1;
                 }
@@ -238,7 +239,7 @@ impl<'t> Parser<'t> {
                     let is_continued = next
                         .is_some_and(|next| matches!(next.word(), "." | "?." | "?" | ":" | "+" | "||" | "&&" | "??"))
                         || !self.grammar.indented && goes_on_as_type(next.map_or("", Token::word), generics)
-                        || (!self.grammar.indented && previous.group(b'(').is_some() || first == "function")
+                        || (may_be_method && previous.group(b'(').is_some() || first == "function")
                             && next.is_some_and(|next| next.group(b'{').is_some());
                     if !dangles && !is_continued && (self.grammar.indented || previous.word() != ":") {
                         return at;
@@ -306,7 +307,8 @@ impl<'t> Parser<'t> {
             }
             ("class", [name, rest @ ..]) if is_plain => {
                 self.open_class(name.word(), rest, tokens);
-                self.expression(rest.last().map(std::slice::from_ref).unwrap_or_default())
+                let body = rest.last().map(std::slice::from_ref).unwrap_or_default();
+                self.with_class(true, |parser| parser.expression(body))
             }
             ("global" | "nonlocal", names @ [Token { kind: Kind::Name(_), .. }, ..]) if self.grammar.indented => {
                 return self.outer_names.extend(names.iter().map(Token::word));

@@ -394,7 +394,10 @@ fn is_after_assertion(before: &str) -> bool {
 
 /// Whether a string that starts at `start` is handed to this token.
 fn is_tag(previous: &Token<'_>, start: usize) -> bool {
-    matches!(previous.kind, Kind::Name(name) if previous.span.end == start && !matches!(name, "return" | "case"))
+    // The tag may be given options first.
+    let has_options = matches!(previous.group(b'('), Some([options]) if options.group(b'{').is_some());
+    previous.span.end == start
+        && (has_options || matches!(previous.kind, Kind::Name(name) if !matches!(name, "return" | "case")))
 }
 
 /// Whether a `/` after these tokens opens a pattern rather than divides.
