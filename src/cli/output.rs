@@ -74,7 +74,8 @@ pub(super) fn tell(text: &str) {
 pub(super) fn complain(error: &Error, style: &Style) {
     tell(&match error {
         Error::Fault(fault) => report::fault(fault, style),
-        error => format!("patdown: {}\n", report::escape(&error.to_string())),
+        // A log keeps it on one line, where it can be searched for.
+        error => report::complaint(&error.to_string(), io::stderr().is_terminal().then_some(style.width)),
     });
 }
 

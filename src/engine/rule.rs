@@ -113,6 +113,24 @@ impl Rule {
         self.read_weights.get_or_init(|| Weights::new(&self.weights).expect("weights are checked on loading"))
     }
 
+    /// The level for a grade and an exposure. A column that is left out takes the value of its nearest kin.
+    pub(crate) fn level(&self, grade: Option<&str>, exposure: Exposure) -> Level {
+        let graded = grade.and_then(|grade| self.grades.get(grade)).and_then(|levels| levels.get(&exposure));
+        let kin = match exposure {
+            Exposure::Container => Some((grade, Exposure::Setup)),
+            Exposure::Setup => Some((grade, Exposure::Auto)),
+            Exposure::Dormant => Some((grade, Exposure::Loaded)),
+            // What makes a thing milder in instructions, where someone reads it first, does not hold here.
+            Exposure::Auto => Some((None, Exposure::Loaded)),
+            Exposure::Loaded | Exposure::Ci | Exposure::Read => None,
+        };
+        graded
+            .or(self.severity.get(&exposure))
+            .copied()
+            .or(kin.map(|(grade, kin)| self.level(grade, kin)))
+            .unwrap_or(Level::Off)
+    }
+
     /// Whether it gives findings in a file that an agent merely reads and that does not speak to one.
     pub(crate) fn counts_when_read(&self) -> bool {
         self.severity.contains_key(&Exposure::Read)

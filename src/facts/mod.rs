@@ -6,6 +6,7 @@ pub(crate) mod commands;
 pub(crate) mod credentials;
 pub(crate) mod doctor;
 mod globs;
+pub(crate) mod grades;
 pub(crate) mod hosts;
 pub(crate) mod languages;
 pub(crate) mod loads;

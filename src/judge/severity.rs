@@ -4,24 +4,6 @@ use super::policy::Policy;
 use crate::engine::{Level, Rule, Severity};
 use crate::observation::{Exposure, Observation};
 
-/// The rule's level for a grade and an exposure. A column that is left out takes the value of its nearest kin.
-fn level(rule: &Rule, grade: Option<&str>, exposure: Exposure) -> Level {
-    let graded = grade.and_then(|grade| rule.grades.get(grade)).and_then(|levels| levels.get(&exposure));
-    let kin = match exposure {
-        Exposure::Container => Some((grade, Exposure::Setup)),
-        Exposure::Setup => Some((grade, Exposure::Auto)),
-        Exposure::Dormant => Some((grade, Exposure::Loaded)),
-        // What makes a thing milder in instructions, where someone reads it first, does not hold here.
-        Exposure::Auto => Some((None, Exposure::Loaded)),
-        Exposure::Loaded | Exposure::Ci | Exposure::Read => None,
-    };
-    graded
-        .or(rule.severity.get(&exposure))
-        .copied()
-        .or(kin.map(|(grade, kin)| level(rule, grade, kin)))
-        .unwrap_or(Level::Off)
-}
-
 /// With `needs_acceptance`, the observation is new where only what was accepted may pass.
 pub(super) fn rate(
     rule: &Rule,
@@ -29,7 +11,7 @@ pub(super) fn rate(
     policy: &Policy,
     needs_acceptance: bool,
 ) -> Option<Severity> {
-    let at = |exposure| level(rule, observation.grade, exposure);
+    let at = |exposure| rule.level(observation.grade, exposure);
     let is_grave = at(Exposure::Loaded) == Level::Critical || observation.grade == Some("suspect");
     if observation.peripheral && !is_grave {
         return None;

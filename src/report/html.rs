@@ -58,8 +58,8 @@ struct Card {
     steps: Vec<Step>,
     decoded: String,
     others: String,
-    why: String,
-    fix: String,
+    /// Prose and code in turns.
+    advice: Vec<String>,
 }
 
 struct Step {
@@ -80,6 +80,11 @@ fn step(place: &Place, label: &str) -> Step {
     Step { place: safe(&location(place)), label: safe(label), before, meant: line[meant].to_owned(), after }
 }
 
+fn advice(finding: &Finding) -> Vec<String> {
+    let text = format!("{} {}", finding.rule.why.trim(), summary::fix(finding));
+    text.split('`').map(|part| part.split('\n').map(safe).collect::<Vec<_>>().join("\n")).collect()
+}
+
 fn card(finding: &Finding) -> Card {
     Card {
         severity: finding.severity,
@@ -93,8 +98,7 @@ fn card(finding: &Finding) -> Card {
             .collect(),
         decoded: safe(finding.decoded.as_deref().unwrap_or_default()),
         others: safe(&finding.others.iter().map(|link| location(&link.place)).collect::<Vec<_>>().join(", ")),
-        why: safe(finding.rule.why.trim()),
-        fix: summary::fix(finding).lines().map(safe).collect::<Vec<_>>().join("\n"),
+        advice: advice(finding),
     }
 }
 

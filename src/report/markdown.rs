@@ -8,12 +8,13 @@ use crate::{Report, Severity};
 const FINDINGS: usize = 40;
 const ROWS: usize = 40;
 
-/// Without backticks or angle brackets of its own, text cannot end the span or be taken for a tag by a careless renderer.
+/// Text cannot end a span whose marks are longer than any of its own. Without angle brackets, a careless renderer cannot
+/// take it for a tag either.
 fn code(text: &str) -> String {
-    format!(
-        "`{}`",
-        fit(text, 400).replace('`', "'").replace('<', "‹").replace('>', "›").replace("](", "] (").replace("::", ": :")
-    )
+    let text = fit(text, 400).replace('<', "‹").replace('>', "›").replace("](", "] (").replace("::", ": :");
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (mark, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{mark}{gap}{text}{gap}{mark}")
 }
 
 fn list(title: &str, rows: Vec<String>, out: &mut String) {

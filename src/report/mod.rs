@@ -20,7 +20,7 @@ pub use self::inventory::inventory;
 pub use self::json::failure as json_failure;
 pub use self::manual::{explain, rule_list, rules_page};
 pub use self::surfaces::surfaces_page;
-pub use self::text::escape;
+pub use self::text::{complaint, escape};
 use crate::{Report, Severity};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -96,6 +96,14 @@ pub(super) fn and_list(items: &[String]) -> String {
     }
 }
 
+/// An error, wrapped between its words if a `width` is given.
+pub fn complaint(message: &str, width: Option<usize>) -> String {
+    let line = format!("patdown: {}", escape(message));
+    let options = textwrap::Options::new(width.unwrap_or(usize::MAX)).subsequent_indent("  ").break_words(false);
+    let options = options.word_separator(textwrap::WordSeparator::AsciiSpace);
+    textwrap::fill(&line, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+}
+
 pub(super) fn wrap(text: &str, width: usize, indent: &str) -> String {
     textwrap::fill(
         text,
@@ -104,4 +112,16 @@ pub(super) fn wrap(text: &str, width: usize, indent: &str) -> String {
             .subsequent_indent(indent)
             .word_splitter(textwrap::WordSplitter::NoHyphenation),
     ) + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::complaint;
+
+    #[test]
+    fn an_error_is_wrapped_only_between_words_and_only_when_asked() {
+        let message = "cannot read some/long-folder/name: it is not there";
+        assert_eq!(complaint(message, Some(20)), "patdown: cannot read\n  some/long-folder/name:\n  it is not there\n");
+        assert_eq!(complaint(message, None), format!("patdown: {message}\n"));
+    }
 }
