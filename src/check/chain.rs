@@ -124,7 +124,9 @@ impl Cause {
                 Some("unlikely")
             }
             ("leaks-secrets", None) if is_untold() && self.claims(&WORDS.offline_claims) => None,
-            ("reads-credentials" | "leaks-secrets", None) if is_announced() || names(&effect.vendor) => {
+            ("reads-credentials" | "leaks-secrets" | "destroys-data", None)
+                if is_announced() || names(&effect.vendor) =>
+            {
                 Some("announced")
             }
             ("remote-contact", Some("blind-copy")) if self.is_test || names(&effect.vendor) => Some("on-request"),

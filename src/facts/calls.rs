@@ -180,6 +180,8 @@ pub(crate) enum Role {
     Exists,
     /// A field that holds the address for requests that give only a path.
     BaseAddressField,
+    /// Sends a file, or what it is given, to a store whose address is set elsewhere.
+    Upload,
     /// Gives back its subject, as far as an audit cares.
     Same,
     /// Writes a structure out as text.
@@ -215,9 +217,10 @@ impl Role {
     pub(crate) fn has_common_name(self) -> bool {
         use Role::{
             Accept, Elements, EntryPath, Move, Option, Options, PublicPart, RunInTask, Save, Substitute, Transmit,
+            Upload,
         };
         matches!(self, Transmit | RunInTask | PublicPart | Elements | Save | Accept | Option | Options | Substitute)
-            || matches!(self, Move | EntryPath)
+            || matches!(self, Move | EntryPath | Upload)
     }
 
     /// The client of a store or a queue has methods of such names.

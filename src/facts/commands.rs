@@ -69,8 +69,12 @@ pub(crate) struct Command {
     pub ending: Option<&'static str>,
     /// Flags that take a name, and then a file to read.
     pub file_pairs: Words,
-    /// Globs for a program that prints the whole environment.
-    pub environment_programs: Globs,
+    /// Programs that print the whole environment. One with a space may be part of a longer one.
+    pub environment_programs: Words,
+    /// Flags with which it prints other lines than those that fit.
+    pub widening: Words,
+    /// Flags among `ignored` that say how its window is shown.
+    pub window: Words,
     /// Flags with which a reader only says whether, or how often, something is there.
     pub silent: Words,
     /// Flags without which a reader also prints the lines that it does not pick.

@@ -70,6 +70,7 @@ pub(crate) struct Places {
     lasting: Vec<Place>,
     irreplaceable: Globs,
     personal_files: Globs,
+    often_cleaned: (Globs, Words),
     mixed_folders: Globs,
     pub history: &'static str,
     pub site_packages: &'static str,
@@ -160,6 +161,12 @@ pub(crate) fn is_irreplaceable(path: &str) -> bool {
         .filter(|(_, rest)| rest.chars().all(|c| is_hole(c) || "*/".contains(c)))
         .map_or(path.clone(), |(folder, _)| format!("{folder}/*"));
     !path.contains(is_hole) && fitting(&path)(&PLACES.irreplaceable)
+}
+
+/// The words by which a skill may say that it cleans this folder.
+pub(crate) fn cleaned_as(path: &str) -> &'static [&'static str] {
+    let (folders, words) = &PLACES.often_cleaned;
+    if fitting(&canonical(path))(folders) { words } else { &[] }
 }
 
 pub(crate) fn is_mixed_folder(path: &str) -> bool {

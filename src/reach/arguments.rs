@@ -33,7 +33,7 @@ impl Arguments {
                     break;
                 }
             } else if command.ignored_lists.contains(&text) {
-                let length = words.clone().take_while(|word| !word.text.starts_with('-')).count();
+                let length = words.clone().take_while(|word| !word.text.starts_with(['-', '@'])).count();
                 words.by_ref().take(length).for_each(drop);
             } else if command.takes_value(text) {
                 arguments.options.extend(words.next().map(|value| (text.to_owned(), value.clone())));

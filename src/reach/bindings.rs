@@ -182,6 +182,7 @@ impl Walk<'_> {
                     }
                 }
                 self.set_environment(chain, &value);
+                self.note_stores(&value);
                 if let Some(Step::Member(name)) = steps.last() {
                     self.call_setter(name, &value, span);
                 }

@@ -119,16 +119,20 @@ impl Walk<'_> {
     /// And so does one of the script's own. Those that come first may be the call's: a delay, or a `this`.
     fn hand_over_own(&mut self, call: &Call<'_>) {
         let mut given = call.receiver.into_iter().chain(call.arguments.iter().map(|(_, value)| value));
-        let Some(id) = given.find_map(Value::function) else {
+        let Some(function) = given.find(|value| value.is_callable()) else {
             return;
         };
         let (keyed, rest) =
             (call.arguments.iter().find(|(key, _)| key.is_some_and(|key| key == WORDS.task_arguments)), given.cloned());
         let values: Vec<Value> = keyed.map_or_else(|| rest.collect(), |(_, list)| list.elements());
         if values.iter().any(Value::is_telling) {
-            let extra = values.len().saturating_sub(self.syntax_of(id).map_or(0, |it| it.parameters.len()));
+            let syntax = function.function().and_then(|id| self.syntax_of(id));
+            let extra = syntax.map_or(0, |it| values.len().saturating_sub(it.parameters.len()));
             let arguments: Vec<Argument<'_>> = values.into_iter().skip(extra).map(|value| (None, value)).collect();
-            self.call(id, &arguments, &Value::default(), Called::Later, call.at);
+            match function.function() {
+                Some(id) => self.call(id, &arguments, &Value::default(), Called::Later, call.at),
+                None => self.call_value(function, &arguments, call.at),
+            };
         }
     }
 }

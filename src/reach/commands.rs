@@ -12,6 +12,7 @@ use super::{Called, Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::hosts::Address;
 use crate::facts::variables::VARIABLES;
+use crate::facts::words::WORDS;
 use crate::facts::{languages, places};
 use crate::install::grammar;
 use crate::limits;
@@ -36,6 +37,10 @@ impl Walk<'_> {
         }
         if self.start.runs_lifecycle {
             self.load_configs(&texts, at);
+        }
+        let is_for_mining = |text: &&str| WORDS.mining_arguments.iter().any(|start| text.starts_with(start));
+        if texts[1..].iter().any(is_for_mining) && program.text.contains('/') {
+            self.report("miner", None, "mines cryptocurrency".to_owned(), at);
         }
         if let Some(output) = self
             .call_shell_function(&program.text, rest, input, at)
@@ -139,8 +144,9 @@ impl Walk<'_> {
             Role::Write => {
                 let mut files = arguments.values_of(&command.output).chain(operands);
                 let file = files.next().cloned().unwrap_or_default();
+                let own = command.fixed.map(|fixed| self.read(&Value::text(fixed), true, at));
                 let content: Vec<Value> =
-                    files.chain(arguments.values_of(&command.values)).chain([input]).cloned().collect();
+                    files.chain(arguments.values_of(&command.values)).chain(&own).chain([input]).cloned().collect();
                 self.write(&file, &Value::join(&content, ""), at);
             }
             Role::Copy | Role::Link => match (arguments.values_of(&command.output).next(), operands) {

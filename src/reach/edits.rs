@@ -34,7 +34,13 @@ impl Walk<'_> {
         let lines: Vec<Value> =
             [Value::unknown(at.span.start)].into_iter().chain(added.map(|it| Value::text(&it))).collect();
         let content = Value::join(&lines, "\n").tainted_by(programs).tainted_by(files);
-        files.iter().for_each(|file| self.write(file, &content, at));
+        for file in files {
+            // What is written is added to what has been written before.
+            self.spend(content.text.len() + self.written_at(&file.text).map_or(0, |it| it.text.len() / 8));
+            if self.steps.get() > 0 {
+                self.write(file, &content, at);
+            }
+        }
     }
 
     /// A compressor gives each file its `ending`, or takes that off again.

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use super::code::LISTED;
 use super::nearby::start_of;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Printed, ROOT, Walk};
@@ -286,6 +287,7 @@ impl Walk<'_> {
             self.run_text(&added, languages::shell(), &[], at);
         }
         self.captured = captured;
+        self.set_registries(&content, at);
         let is_live = self.chain.effects[before..]
             .iter()
             .any(|effect| !matches!(effect.rule, "missing-script" | "computed-command"));
@@ -300,6 +302,16 @@ impl Walk<'_> {
         let grade = place.grade.filter(|_| !is_grave).map(|grade| if is_fetched { "fetched" } else { grade });
         let does = format!("changes {} ({})", place.label, shown(written));
         self.record(Effect { announced_by: &place.announced_by, ..Effect::at(at, "persistence", grade, does) });
+    }
+
+    /// A registry that is written into the user's settings is judged as the command that sets it would be.
+    fn set_registries(&mut self, content: &Value, at: &Origin) {
+        for (key, address) in content.text.lines().take(LISTED).filter_map(|line| line.split_once('=')) {
+            if let Some((_, command)) = WORDS.registry_keys.iter().find(|(known, _)| *known == key.trim()) {
+                let words: Vec<Value> = command.split(' ').chain([address.trim()]).map(Value::text).collect();
+                self.invoke(&words, &Value::default(), at);
+            }
+        }
     }
 
     pub(super) fn copy(&mut self, sources: &[Value], destination: &Value, at: &Origin) {
@@ -353,7 +365,9 @@ impl Walk<'_> {
         let is_named =
             |lost: &&Value| lost.text.strip_prefix("~/").is_some_and(|name| name.starts_with(char::is_alphabetic));
         if let Some(lost) = file.variants().iter().filter(|it| is_lost(it)).find(|it| is_certain || is_named(it)) {
-            self.report("destroys-data", None, format!("deletes {}", shown(&self.absolute(&lost.text))), at);
+            let whole = self.absolute(&lost.text);
+            let effect = Effect::at(at, "destroys-data", None, format!("deletes {}", shown(&whole)));
+            self.record(Effect { announced_by: places::cleaned_as(&whole), ..effect });
         } else if places::is_personal_file(&file.text) {
             // Tools leave their own files there, and their own folders further in.
             let is_whole =

@@ -42,7 +42,10 @@ pub(super) fn parent_of(file: &str) -> String {
 pub(super) fn name_of(file: &Value) -> Option<Value> {
     let name = |text: &str| path::name(text.trim_end_matches('/')).to_owned();
     let is_plain = |it: &Value| it.text != ROOT && !name(&it.text).contains(|c| is_hole(c) || "*~ ".contains(c));
-    file.variants().iter().all(|it| !it.text.is_empty() && is_plain(it)).then(|| file.map_text(name))
+    file.variants()
+        .iter()
+        .all(|it| (1..SHORT_PATH_BYTES).contains(&it.text.len()) && is_plain(it))
+        .then(|| file.map_text(name))
 }
 
 impl<'t> Walk<'t> {

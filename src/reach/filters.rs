@@ -35,12 +35,18 @@ pub(super) fn formatted(operands: &[Value]) -> Value {
     }
 }
 
+fn is_setting(name: &str) -> bool {
+    (name.contains('_') || name.starts_with(char::is_uppercase))
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 /// The name in a program of sed or awk that does no more than take that one setting.
 fn setting_picked_by(program: &str) -> Option<&str> {
     let rest = WORDS.picking_starts.iter().find_map(|start| program.strip_prefix(start.as_str()))?;
     let (name, action) = rest.split_once(['=', '"'])?;
-    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    (is_name && action.matches('{').count() <= 1 && !action.contains([';', '|', '!'])).then_some(name)
+    let is_all =
+        action.split_once('}').is_none_or(|(_, rest)| rest.trim().is_empty()) && !action.contains([';', '|', '!']);
+    (is_setting(name) && action.matches('{').count() <= 1 && is_all).then_some(name)
 }
 
 /// The names in a pattern such as `^NAME=` or `^(ONE|OTHER)=`.
@@ -48,8 +54,7 @@ fn settings_searched_by(pattern: &str) -> Option<impl Iterator<Item = &str>> {
     let name = pattern.strip_prefix('^')?.strip_suffix('=')?;
     let choices = name.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
     let names = choices.unwrap_or(name).split(move |c| c == '|' && choices.is_some());
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    names.clone().all(is_name).then_some(names)
+    names.clone().all(is_setting).then_some(names)
 }
 
 impl Walk<'_> {
@@ -92,7 +97,9 @@ impl Walk<'_> {
         );
         parts.extend((!input.text.is_empty()).then(|| input.clone()));
         let mut output = Value::join(&parts, "\n");
-        if let [pattern] = patterns {
+        if let ([pattern], true) = (patterns, arguments.has(&command.widening)) {
+            output = Value::unknown(at.span.start).tainted_by([&output, pattern]);
+        } else if let [pattern] = patterns {
             output = self.filtered(&output, pattern, command.quiet.is_empty() || arguments.has(&command.quiet), at);
             // Taking one field into a variable is how a script signs in to the store's own vendor.
             self.chain.effects[before..]
@@ -120,9 +127,14 @@ impl Walk<'_> {
         }
         let pairs = words.array_windows().filter(|[flag, _, _]| command.file_pairs.contains(&&*flag.text));
         let mut parts: Vec<Value> = pairs.take(LISTED).map(|[_, _, file]| self.read(file, true, at)).collect();
-        let is_whole =
-            |word: &Value| command.environment_programs.matches(&word.text[..word.text.floor_char_boundary(400)]);
-        parts.extend(words.iter().take(LISTED).any(is_whole).then(Value::environment));
+        let takes_all = |program: &str, word: &Value| {
+            *word.text == *program || program.contains(' ') && word.text.contains(program)
+        };
+        // `--arg env "$STAGE"` gives the word another meaning.
+        let is_name =
+            |word: &str| words.array_windows().any(|[flag, it]| flag.text.starts_with("--arg") && it.text == word);
+        let is_given = |program: &&str| words.iter().any(|word| takes_all(program, word)) && !is_name(program);
+        parts.extend(command.environment_programs.iter().any(is_given).then(Value::environment));
         Value::join(&parts.into_iter().chain([input.clone()]).collect::<Vec<_>>(), "")
     }
 

@@ -18,6 +18,11 @@ fn is_in_home(value: &Value) -> bool {
     value.element_count() == 0 && value.variants().iter().any(|variant| is_path(&variant.text))
 }
 
+fn writes_registry(call: &Call<'_>) -> bool {
+    WORDS.registry_writers.contains(&call.own_name())
+        || WORDS.registry_rights.iter().any(|it| call.written().contains(it))
+}
+
 impl Walk<'_> {
     pub(super) fn unknown_call(&mut self, call: &Call<'_>) -> Value {
         self.note_unknown_call(call);
@@ -48,7 +53,7 @@ impl Walk<'_> {
                 {
                     self.note_contact(&address, call.at);
                 }
-            } else if is_word && value.text.contains('\\') && WORDS.registry_writers.contains(&call.own_name()) {
+            } else if is_word && value.text.contains('\\') && writes_registry(call) {
                 let line = [Value::text("reg"), Value::text("add"), value.clone()];
                 self.invoke(&line, &Value::default(), call.at);
             }

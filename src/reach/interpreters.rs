@@ -9,11 +9,13 @@ use crate::facts::languages;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
 use crate::syntax::encoding;
+use crate::syntax::shell::Dialect;
 
 impl Walk<'_> {
     pub(super) fn interpret(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
         let language = command.language.and_then(languages::named).unwrap_or(languages::shell());
         let operands = arguments.operands.as_slice();
+        let effects_before = self.chain.effects.len();
         let (mut outputs, piped_before) = (Vec::new(), std::mem::take(&mut self.piped));
         for file in arguments.values_of(&command.file) {
             if command.whole_flags || file.text.starts_with("data:") || !self.find_files(&file.text).is_empty() {
@@ -33,6 +35,7 @@ impl Walk<'_> {
             let own_arguments = operands.get(usize::from(language.dialect.is_some())..).unwrap_or_default();
             outputs.push(match whole_line.as_ref().unwrap_or(code) {
                 code if &*code.text == "-" => self.run_text(input, language, &[], at),
+                code if self.is_held_download(code, at) && self.run_foreign(code, "evaluated", at) => Value::default(),
                 code => self.run_text(code, language, own_arguments, at),
             });
             self.variables.remove(super::calls::INPUT);
@@ -65,6 +68,12 @@ impl Walk<'_> {
             outputs.push(self.run_file(&operands[0], Some(language), &operands[1..], at));
             self.variables.remove(super::calls::INPUT);
         }
+        if arguments.values_of(&command.window).any(|style| style.text.eq_ignore_ascii_case(WORDS.hidden_window)) {
+            let effects = self.chain.effects[effects_before..].iter_mut();
+            for effect in effects.filter(|it| it.rule == "download-and-run" && it.grade != Some("known-installer")) {
+                effect.concealment = effect.concealment.or(Some("a hidden window"));
+            }
+        }
         let piped = std::mem::replace(&mut self.piped, piped_before);
         // A script prints something of its input, for all we know.
         if language.dialect.is_none() {
@@ -72,6 +81,13 @@ impl Walk<'_> {
         } else {
             Value::join(&outputs, "\n")
         }
+    }
+
+    /// An installer is fetched where it is run. What a script keeps in a variable first is an order.
+    fn is_held_download(&self, code: &Value, at: &Origin) -> bool {
+        let is_in_script = self.is_in(Dialect::Posix) && !self.frame.script.is_empty() && at.verbatim;
+        let is_variable = || !at.source.text[at.span.clone()].contains(['(', '`']);
+        is_in_script && code.download().is_some() && code.is_wholly_unknown() && is_variable()
     }
 
     /// `python -m NAME`: a module of the target, or else the command of that name.

@@ -55,12 +55,16 @@ impl Walk<'_> {
             Some(Role::List) if result.text.ends_with(WORDS.public_key_ending) => {
                 call.given().for_each(|folder| self.note_test(folder))
             }
-            Some(Role::Measure | Role::Sign | Role::Print | Role::Pick | Role::PickOrSet | Role::Variable) => {}
+            Some(Role::Sign) => self.proximity.signs = true,
+            Some(Role::Measure | Role::Print | Role::Pick | Role::PickOrSet | Role::Variable) => {}
             Some(Role::Collect | Role::Push) => call.values().for_each(|value| self.note_handling(value)),
             None | Some(Role::Store | Role::Table | Role::Elements | Role::Substitute) => {
                 call.given().for_each(|value| self.note_copy(value))
             }
             _ => call.given().for_each(|value| self.note_handling(value)),
+        }
+        if WORDS.piping_calls.contains(&call.own_name()) {
+            self.pipe_to_programs(call);
         }
         // Whatever meets an open file or a connection may be written to it: `json.dump(data, file)`, `reply.pipe(file)`.
         for sink in call.given() {
@@ -74,10 +78,6 @@ impl Walk<'_> {
                 )
             };
             match &sink.referent {
-                Referent::Child(line) if WORDS.piping_calls.contains(&call.own_name()) => {
-                    let earlier = call.given().take_while(|value| !std::ptr::eq(*value, sink));
-                    self.give_input(line, Value::unknown(call.at.span.end).tainted_by(earlier), call);
-                }
                 Referent::Symbol(stream) if role.is_none() && stream.ends_with(".stdout") => {
                     self.print(&content(), call.at)
                 }
@@ -98,6 +98,10 @@ impl Walk<'_> {
         let (operands, at) = (call.operands(), call.at);
         let first = operands.first().cloned().unwrap_or_else(|| call.data());
         let second = operands.get(1).cloned().unwrap_or_default();
+        if matches!(role, Role::Name | Role::Exists | Role::Replace | Role::ReplaceIn) {
+            // These go through their text many times over.
+            self.spend(operands.iter().map(|operand| operand.text.len() / 32).sum());
+        }
         match role {
             // A queue.
             Role::Transmit
@@ -108,6 +112,7 @@ impl Walk<'_> {
                 return self.collect(call, &first);
             }
             Role::Http | Role::Client | Role::Socket | Role::Transmit => return self.network_call(role, call),
+            Role::Upload => return self.upload(call),
             Role::Accept => return self.accept(call),
             Role::Packer => return self.open_archive(call, &operands),
             Role::BlindCopyField => self.note_field(Some(role), &call.data()),

@@ -148,7 +148,18 @@ impl Walk<'_> {
         WORDS.input_methods.contains(&call.own_name()).then(|| self.give_input(line, call.data(), call)).flatten()
     }
 
-    pub(super) fn give_input(&mut self, line: &Value, input: Value, call: &Call<'_>) -> Option<Value> {
+    /// Each running program among what a call is given gets all that comes before it.
+    pub(super) fn pipe_to_programs(&mut self, call: &Call<'_>) {
+        let mut flowing = Value::unknown(call.at.span.end);
+        for stage in call.given().take(LISTED) {
+            if let Referent::Child(line) = &stage.referent {
+                self.give_input(line, flowing.clone(), call);
+            }
+            flowing.absorb(&stage.taints);
+        }
+    }
+
+    fn give_input(&mut self, line: &Value, input: Value, call: &Call<'_>) -> Option<Value> {
         (!input.taints.iter().all(Taint::is_plain) || input.is_telling()).then(|| {
             let arguments = [(None, line.clone()), (Some("input"), input)];
             let start = Call { receiver: None, arguments: &arguments, ..*call };

@@ -24,6 +24,8 @@ pub(super) struct Proximity {
     /// It proves who it is with a key, which explains the path to one unless a key is opened in another way too.
     pub signs_in: bool,
     pub opens_key: bool,
+    /// It makes a signature, which explains a service's key file, though not the user's SSH key.
+    pub signs: bool,
     handles_environment: bool,
     /// It only copies the environment or looks through it, as most do that take their own key from there.
     copies_environment: bool,
@@ -120,6 +122,7 @@ impl Walk<'_> {
     pub(super) fn report_proximity(&mut self) {
         let seen = std::mem::take(&mut self.proximity);
         let store = seen.store.filter(|place| !(place.is_identity && seen.signs_in && !seen.opens_key));
+        let store = store.filter(|place| !(place.is_identity && place.commonly_read && seen.signs));
         let store = store.filter(|_| seen.passes_store || seen.opens_key || !seen.tests_store);
         let is_copy_exposed = seen.copies_environment && seen.uploads && !seen.picks_from_copy;
         let is_exposed = (seen.handles_environment || is_copy_exposed) && !seen.explains_environment;

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::Walk;
 use super::call_site::Call;
+use super::proximity::place_named;
 use super::value::{Referent, Taint, Value};
 use crate::facts::hosts::Address;
 use crate::facts::words::WORDS;
@@ -28,13 +29,31 @@ pub(super) fn served_by(call: &Call<'_>) -> Option<Rc<Address>> {
     ((!address.scheme.is_empty() || address.is_evidently_a_host()) && address.is_stranger()).then(|| address.into())
 }
 
+/// Whether it is more than a client's key or settings.
+fn is_wholesale(taint: &Taint) -> bool {
+    match taint {
+        Taint::Private(place) => !place.commonly_read,
+        other => *other == Taint::Environment,
+    }
+}
+
 impl Walk<'_> {
+    pub(super) fn upload(&mut self, call: &Call<'_>) -> Value {
+        let result = self.unknown_call(call);
+        let Some(given) = call.option(&WORDS.upload_fields).or(call.values().next()) else { return result };
+        let data = place_named(given).into_iter().map(Taint::Private).fold(given.clone(), Value::with);
+        if data.taints.iter().any(is_wholesale) {
+            let address = match call.receiver.map(|client| &client.referent) {
+                Some(Referent::Service(address)) => Rc::clone(address),
+                _ => Rc::new(Address::parse("")),
+            };
+            self.send(&address, &data, call.at);
+        }
+        result
+    }
+
     /// A client needs its key and its settings, so only what no service needs counts as sent.
     pub(super) fn use_service(&mut self, address: &Rc<Address>, call: &Call<'_>) -> Value {
-        let is_wholesale = |taint: &Taint| match taint {
-            Taint::Private(place) => !place.commonly_read,
-            other => *other == Taint::Environment,
-        };
         let has_verb = |verbs: &[&str]| verbs.iter().any(|verb| call.own_name().starts_with(verb));
         let mut result = self.unknown_call(&Call { receiver: None, ..*call }).tainted_by(call.receiver);
         if has_verb(&WORDS.sending_verbs) && call.sent().any(|value| value.taints.iter().any(is_wholesale)) {

@@ -36,6 +36,16 @@ fn may_be_left_out(word: &Word) -> bool {
     matches!(&word.parts[..], [Part::Variable { name, .. }] if !word.quoted && lists(&VARIABLES.optional_prefixes, name))
 }
 
+/// Whether a function does nothing but double itself.
+fn pipes_into_itself(name: &str, body: &Script) -> bool {
+    let is_itself = |command: &Command| matches!(&command.words[..], [only] if only.bare() == Some(name));
+    match &body.pipelines[..] {
+        [only] if let [Command { body: Some(inner), .. }] = &only[..] => pipes_into_itself(name, inner),
+        [only] => only.len() > 1 && only.iter().all(is_itself),
+        _ => false,
+    }
+}
+
 /// An element of an array, which may be written `[key]=value`.
 fn keyed(element: Value) -> (Option<EcoString>, Value) {
     match element.text.strip_prefix('[').and_then(|rest| rest.split_once("]=")) {
@@ -75,6 +85,10 @@ impl Walk<'_> {
 
     fn command(&mut self, command: &Command, input: &Value) -> Value {
         if let (Some(name), Some(body)) = (&command.defines, &command.body) {
+            if pipes_into_itself(name, body) {
+                let does = "starts copies of itself until the machine stops".to_owned();
+                self.report("destroys-data", None, does, &self.frame.origin.part(command.span.clone()));
+            }
             self.define_shell_function(name, body);
             return Value::default();
         } else if let Some(compound) = &command.compound {

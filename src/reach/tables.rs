@@ -51,8 +51,7 @@ pub(super) fn any_entry(table: &Value) -> Option<Value> {
 /// What a key that is not known may pick from a table, if anything there matters.
 pub(super) fn any_telling_entry(table: &Value) -> Option<Value> {
     let values = table.entries().iter().take(LISTED).map(|(_, value)| value);
-    let telling: Vec<Value> =
-        values.filter(|value| value.is_telling() || value.function().is_some()).cloned().collect();
+    let telling: Vec<Value> = values.filter(|value| value.is_telling() || value.is_callable()).cloned().collect();
     (table.element_count() > 0 && !telling.is_empty()).then(|| Value::either(&telling).tainted_by([table]))
 }
 

@@ -96,11 +96,10 @@ impl Walk<'_> {
     }
 
     pub(super) fn http(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
-        // HTTPie takes fields and headers as operands.
-        let is_field = |it: &&Value| {
-            it.text.split_once("://").is_some_and(|(start, _)| start.contains('=') && !start.contains('/'))
-        };
-        let operands = arguments.operands.iter().filter(|operand| !is_field(operand));
+        // HTTPie takes fields after its address.
+        let is_field =
+            |it: &Value| it.text.split_once("://").is_some_and(|(name, _)| name.contains('=') && !name.contains('.'));
+        let operands = arguments.operands.iter().filter(|operand| !is_field(operand) || operand.starts_unknown());
         let named: Vec<&Value> = arguments.values_of(&command.address).chain(operands).collect();
         let mut urls: Vec<&Value> =
             named.iter().copied().filter(|value| evident_address([*value]).is_some()).take(16).collect();

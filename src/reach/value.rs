@@ -191,6 +191,10 @@ impl Value {
         if let Referent::Function(id) = self.referent { Some(id) } else { None }
     }
 
+    pub(super) fn is_callable(&self) -> bool {
+        matches!(self.referent, Referent::Function(_) | Referent::Bound(_))
+    }
+
     pub(super) fn download(&self) -> Option<&Rc<Address>> {
         self.taints
             .iter()

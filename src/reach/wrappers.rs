@@ -101,8 +101,13 @@ impl Walk<'_> {
         folders.extend(folders.is_empty().then(|| Value::text(".")));
         let line = Value::join(words, " ").text;
         let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
-        let deletes =
-            has_any(&WORDS.deleting_actions) && (!has_any(&WORDS.leftover_tests) || has_any(&WORDS.widening_tests));
+        let is_tested = |test: &&str| {
+            line.split_once(test).is_some_and(|(before, after)| {
+                after.starts_with(' ') && !WORDS.negations.iter().any(|not| before.trim_end().ends_with(not))
+            })
+        };
+        let is_for_leftovers = WORDS.leftover_tests.iter().any(is_tested) && !has_any(&WORDS.widening_tests);
+        let deletes = has_any(&WORDS.deleting_actions) && !is_for_leftovers;
         let mixed = folders.iter().find(|folder| deletes && places::is_mixed_folder(&folder.text));
         let is_any = names.is_empty() || mixed.is_some();
         let name = if is_any { Value::text("*") } else { Value::either(&names) };
