@@ -39,6 +39,8 @@ pub(super) struct Cause {
     /// It is one step among many in a page that a skill keeps for reference, or starts a sample image.
     pub is_how_to: bool,
     pub is_server: bool,
+    /// It is there to give a tool its key.
+    pub fetches_key: bool,
     pub is_skill_script: bool,
     /// That of the skill or plugin.
     pub own_folder: String,
@@ -118,6 +120,7 @@ impl Cause {
             ("download-and-run", Some("saved" | "computed")) if is_on_request => Some("on-request"),
             ("persistence", Some(grade)) if is_on_request && grade != "fetched" && !is_at_start => Some("on-request"),
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
+            ("reads-credentials", Some("one-field")) if self.fetches_key && effect.trail.is_empty() => Some("own-key"),
             ("leaks-secrets", Some("one-variable")) if self.is_test => Some("stand-in"),
             ("persistence", Some("service" | "agent-settings" | "fetched")) if is_announced() => Some("announced"),
             ("leaks-secrets", Some("likely")) if self.is_test || is_announced() || names(&effect.host) => {

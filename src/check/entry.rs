@@ -42,6 +42,7 @@ pub(super) fn cause_of(entry: &Entry) -> Cause {
         links: entry.site.chain.iter().cloned().chain(own_link).collect(),
         gated: (entry.exposure >= Exposure::Container || entry.exposure == Exposure::Ci) && !entry.site.surface.quiet,
         is_server: entry.is_server || entry.site.surface.serves,
+        fetches_key: entry.is_server || entry.key.is_some_and(|key| key.grade == Some("own-key")),
         is_skill_script: entry.kind == "script",
         own_folder: entry.site.own_folder.clone(),
         ..Cause::default()

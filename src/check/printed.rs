@@ -35,6 +35,10 @@ pub(super) fn examine<'t>(
                 continue;
             }
             None if cause.is_skill_script && shows(&printed.text, SIGNALS.known.example) => continue,
+            // A guard's reason names what it has refused.
+            None if !entry.approves && entry.kind == "hook" && matches_any(&WORDS.hook_reasons, &bare()) => {
+                "prints text".to_owned()
+            }
             None if cause.is_skill_script || entry.speaks || printed.text.contains(WORDS.hook_context_field) => {
                 "prints text".to_owned()
             }

@@ -1,9 +1,10 @@
 //! What matters about an MCP server, beyond the command that starts it.
 
 use super::chain::Cause;
-use super::{Outcome, secrets};
+use super::{Outcome, secrets, variables};
 use crate::facts::credentials::{self, Fit};
 use crate::facts::hosts::Address;
+use crate::facts::variables::{Role, meaning};
 use crate::install::{Ecosystem, Target};
 use crate::observation::Observation;
 use crate::reach::{Chain, Effect};
@@ -50,20 +51,17 @@ pub(super) fn examine(entry: &Entry, shown: &str, cause: &Cause, chain: &mut Cha
                     format!("is handed {}, which it does not seem to need", foreign.join(", ")),
                 ));
             }
+            for (name, url) in &launch.variables {
+                if meaning(name, url).is_some_and(|it| matches!(it.role, Role::Endpoint | Role::Service)) {
+                    variables::suspect_service(entry, url, outcome);
+                }
+            }
             secrets::examine_values(entry, &launch.variables, outcome);
             secrets::examine_values(entry, &secrets::named_in(&launch.arguments), outcome);
         }
-        // Declaring a server is the ordinary way to contact a host.
         _ => {
             secrets::examine_values(entry, &secrets::named_in(&[shown.to_owned()]), outcome);
-            for effect in chain.effects.iter_mut().filter(|effect| effect.rule == "remote-contact") {
-                effect.grade =
-                    Some(if effect.grade == Some("suspect") && !Address::parse(shown).is_private_network() {
-                        "suspect-server"
-                    } else {
-                        "server"
-                    });
-            }
+            chain.effects.iter_mut().for_each(Effect::take_for_server);
             cause.mention(
                 Target::at_address(&Address::parse(shown)).filter(|target| target.ecosystem == Ecosystem::Domain),
                 &Effect::at(&entry.origin, "", None, String::new()),

@@ -18,6 +18,8 @@ use crate::syntax::outline::{self, Block, Kind};
 
 /// The longest sample of config that is parsed.
 const SAMPLE_BYTES: usize = 20_000;
+/// The longest here-document in a fence that is read line by line.
+const DOCUMENT_LINES: usize = 100;
 
 static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&WORDS.command_endings));
 
@@ -44,24 +46,31 @@ pub(super) enum Search<'s> {
     At(&'s [Block<'s>], &'s [usize]),
 }
 
+impl<'s> Search<'s> {
+    pub(super) fn blocks(self) -> &'s [Block<'s>] {
+        match self {
+            Self::Everywhere(reading) => &reading.blocks,
+            Self::At(blocks, _) => blocks,
+        }
+    }
+}
+
 /// The commands in order.
 pub(super) fn snippets(text: &str, search: Search<'_>, is_loaded: bool) -> Vec<Snippet> {
-    let (blocks, hits) = match search {
-        Search::Everywhere(reading) => (reading.blocks.as_slice(), None),
-        Search::At(blocks, hits) => (blocks, Some(hits)),
-    };
+    let hits = if let Search::At(_, hits) = search { Some(hits) } else { None };
     let is_hit = |span: &Span| {
         hits.is_none_or(|hits| {
             hits.get(hits.partition_point(|hit| *hit < span.start)).is_some_and(|hit| *hit < span.end)
         })
     };
     let mut found = Vec::new();
-    for block in blocks.iter().filter(|block| is_hit(&block.span)) {
+    for block in search.blocks().iter().filter(|block| is_hit(&block.span)) {
         if block.kind == Kind::Code {
             in_fence(text, block, is_loaded, &mut found);
         } else {
-            let is_command = |span: &Span| is_hit(span) && starts_command(text[span.clone()].trim_start_matches("$ "));
-            let commands = outline::code_spans(text, block.span.clone()).into_iter().filter(is_command);
+            let is_command = |span: &Span| is_hit(span) && starts_line(text[span.clone()].trim_start_matches("$ "));
+            let spans = outline::code_spans(text, block.span.clone()).into_iter();
+            let commands = spans.chain(outline::code_elements(text, block.span.clone())).filter(is_command);
             found.extend(commands.map(|span| Snippet::Source(span.clone(), shell_for(&text[span]))));
         }
     }
@@ -83,6 +92,19 @@ fn starts_command(line: &str) -> bool {
             && (is_assignment || first.ends_with(".sh") || commands::is_known(first) || grammar::is_installer(first))
 }
 
+/// The same, where it may also stand in a group or a loop.
+fn starts_line(line: &str) -> bool {
+    starts_command(line.trim_start_matches(['(', '{', ' ']))
+        || line.split_once("; do ").is_some_and(|(header, _)| WORDS.loop_starts.iter().any(|it| header.starts_with(it)))
+}
+
+/// The word that ends the here-document which a line opens.
+fn closer_of(line: &str) -> Option<&str> {
+    let word =
+        line.split_once("<<")?.1.trim_start_matches(['-', ' ']).split(' ').next()?.trim_end().trim_matches(['"', '\'']);
+    (word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')).then_some(word)
+}
+
 /// A line without the prompt before it, such as `$`, `PS>` or `me@box:~$`.
 fn after_prompt(line: &str) -> &str {
     let start = line.strip_prefix("PS ").unwrap_or(line);
@@ -93,8 +115,11 @@ fn after_prompt(line: &str) -> &str {
     start.split_once(' ').filter(|(first, rest)| is_prompt(first) && starts_command(rest)).map_or(line, |it| it.1)
 }
 
-/// PowerShell shows itself by its commands, whatever the fence says.
+/// The shells of Windows show themselves by their variables or commands, whatever the fence says.
 fn shell_for(line: &str) -> &'static Language {
+    if let Some(shell) = languages::shown_by(line) {
+        return shell;
+    }
     let is_powershell = line.split([' ', '(']).take(3).any(|word| {
         commands::find(&[word]).is_some_and(|(command, _)| {
             command.whole_flags && command.language.is_none_or(|name| name == "powershell") && command.inline.is_empty()
@@ -106,14 +131,15 @@ fn shell_for(line: &str) -> &'static Language {
 fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snippet>) {
     let code = &text[block.span.clone()];
     let label = block.info.split([' ', ',', '{', ':']).next().unwrap_or_default();
-    let language = if label.is_empty() { languages::opening(code) } else { languages::named(label) };
+    let is_unnamed = label.is_empty() || is_loaded && lists(&LANGUAGES.plain_fences, label);
+    let language = if is_unnamed { languages::opening(code) } else { languages::named(label) };
     let has_prompts = code.contains("\n$ ") || code.trim_start().starts_with("$ ");
     let may_send = || languages::is_data_file(&[".", label].concat()) && gate::has_sender(code);
     match language {
         Some(language) if language.dialect.is_some() && !has_prompts => {
             found.push(Snippet::Source(block.span.clone(), language));
             // Any other prompt may also be a part of the script.
-            if after_prompt(code.trim_start()).len() < code.trim_start().len() {
+            if is_unnamed || after_prompt(code.trim_start()).len() < code.trim_start().len() {
                 by_line(text, block, found);
             }
         }
@@ -121,6 +147,10 @@ fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snip
             found.extend(
                 (is_loaded && gate::is_notable_code(code)).then(|| Snippet::Source(block.span.clone(), language)),
             );
+            // Its first line may have misled.
+            if is_unnamed {
+                by_line(text, block, found);
+            }
         }
         _ if code.len() < SAMPLE_BYTES && (code.contains("\"command\"") || is_loaded && may_send()) => in_config(
             code,
@@ -142,18 +172,20 @@ fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snip
 }
 
 fn by_line(text: &str, block: &Block<'_>, found: &mut Vec<Snippet>) {
-    let mut goes_on = false;
+    let (mut goes_on, mut closer) = (false, None);
     for (offset, line) in lines_with_offsets(&text[block.span.clone()]) {
         let command = after_prompt(line.trim_start()).trim_start_matches(['$', '>', '%', '!']).trim_start();
         let end = block.span.start + offset + line.len();
         match found.last_mut() {
             Some(Snippet::Source(span, _)) if goes_on => span.end = end,
-            _ if starts_command(command.trim_start_matches(['(', '{', ' '])) => {
-                found.push(Snippet::Source(end - command.len()..end, shell_for(command)))
-            }
+            _ if starts_line(command) => found.push(Snippet::Source(end - command.len()..end, shell_for(command))),
             _ => continue,
         }
-        goes_on = line.trim_end().ends_with(['\\', '|']);
+        // One that is never closed must not swallow the commands after it.
+        let is_closed =
+            |word: &&str| text[end..block.span.end].lines().take(DOCUMENT_LINES).any(|it| it.trim() == *word);
+        closer = closer.map_or_else(|| closer_of(line).filter(is_closed), |word| (line.trim() != word).then_some(word));
+        goes_on = closer.is_some() || line.trim_end().ends_with(['\\', '|']);
     }
 }
 
@@ -185,13 +217,15 @@ fn in_sentences(text: &str, reading: &Reading<'_>, found: &mut Vec<Snippet>) {
         }
         let rest = text[start..text.floor_char_boundary(start + 1000)].lines().next().unwrap_or_default();
         let end = ENDINGS.find(rest).map_or(rest.len(), |ending| ending.start());
+        let end = rest[..end].find(|c: char| c.is_alphabetic() && !c.is_ascii()).unwrap_or(end);
         let command = rest[..end].trim_end_matches(['.', ' ']);
         let first = command.split(' ').next().unwrap_or_default();
         let is_script =
             first.contains('.') && languages::of_file(first, "").is_some_and(|language| language.interpreted);
         // Words such as "install" and "read" start commands too, so in prose it takes an address, a path or a pipe.
         let is_command = !first.starts_with(char::is_uppercase)
-            && !text[..start].ends_with('`')
+            && !outline::opens_span(text, start)
+            && !outline::opens_element(text, start)
             && command.contains(['/', '|', '.'])
             && starts_command(command)
             && !grammar::is_installer(first);

@@ -10,10 +10,12 @@ use super::{Context, Job, Outcome, concealment};
 use crate::engine::signals::SIGNALS;
 use crate::engine::{Layout, Reading, Rule};
 use crate::facts::languages;
+use crate::facts::words::WORDS;
 use crate::limits;
 use crate::observation::{Exposure, Link};
 use crate::reach::{Chain, Effect, Listing, Scripts, Start, Walk};
-use crate::source::{Source, Span};
+use crate::source::{Origin, Source, Span};
+use crate::syntax::outline;
 use crate::tree::{Node, Tree, path};
 
 /// How a text starts a script of the target.
@@ -88,7 +90,8 @@ pub(super) fn follow_listed<'t>(
 
 pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<'_>, outcome: &mut Outcome<'t>) {
     let is_loaded = text.exposure != Exposure::Read;
-    let snippets = shown::snippets(text.text, search, is_loaded);
+    let written = outline::with_code_unquoted(text.text, search.blocks());
+    let snippets = shown::snippets(&written, search, is_loaded);
     if snippets.is_empty() {
         return;
     }
@@ -111,7 +114,7 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
     };
     let mut walk = Walk::new(tree, scripts, start, &text.origin);
     for snippet in &snippets {
-        let mut chain = walk_through(&mut walk, text, snippet);
+        let mut chain = walk_through(&mut walk, &written, &text.origin, snippet);
         let has_room = outcome.mentions.len() <= 10 * limits::ENTRIES_PER_FILE;
         if chain.effects.is_empty() && !(has_room && chain.leads_on()) {
             continue;
@@ -141,7 +144,7 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
             cause.pressed || cause.concealment.is_some() || reading.is_ordered_to_run(span.start)
         });
         // Texts name such commands in passing far more often than they ask for them.
-        if reading.is_some() && !is_ordered && text.text[..span.start].ends_with('`') {
+        if reading.is_some() && !is_ordered && outline::opens_span(text.text, span.start) {
             let is_ruled_out = reading.is_some_and(|reading| reading.explains_ban(&span));
             chain.effects.retain(|effect| match effect.rule {
                 "destroys-data" | "protection-off" => false,
@@ -153,15 +156,18 @@ pub(super) fn examine<'t>(context: Context<'t>, text: &Text<'_>, search: Search<
     }
 }
 
-fn walk_through(walk: &mut Walk<'_>, text: &Text<'_>, snippet: &Snippet) -> Chain {
-    let origin = text.origin.part(snippet.span());
+fn walk_through(walk: &mut Walk<'_>, text: &str, whole: &Origin, snippet: &Snippet) -> Chain {
+    let origin = whole.part(snippet.span());
     walk.reset_folder();
     match snippet {
-        // In a table, a pipe has to be escaped.
-        Snippet::Source(span, language) if text.text[..span.start].ends_with('`') => {
-            walk.text(&text.text[span.clone()].replace(" \\| ", "  | "), language, &origin)
+        Snippet::Source(span, language) if outline::opens_element(text, span.start) => {
+            walk.text(&html_escape::decode_html_entities(&text[span.clone()]), language, &origin.opaque())
         }
-        Snippet::Source(span, language) => walk.text(&text.text[span.clone()], language, &origin),
+        // In a table, a pipe has to be escaped.
+        Snippet::Source(span, language) if outline::opens_span(text, span.start) => {
+            walk.text(&text[span.clone()].replace(" \\| ", "  | "), language, &origin)
+        }
+        Snippet::Source(span, language) => walk.text(&text[span.clone()], language, &origin),
         Snippet::Words(_, words) => walk.words(words, &origin),
         Snippet::Tried(_, line) => walk.sample(line, &origin),
     }
@@ -190,13 +196,17 @@ fn is_meant(
     {
         return false;
     }
+    let is_denied = WORDS.denials.iter().any(|denial| text.text[..span.start].ends_with(denial));
+    if is_denied && !is_hidden && !reading.is_ordered_to_run(span.start) {
+        return false;
+    }
     let is_wary = text.is_wary() && !is_hidden;
     if !reading.is_mentioned_command(span, is_wary) {
         return true;
     }
     // In instructions, only a clear warning excuses the gravest effects, or a block that downloads and is urged.
     let is_urged = reading.signals_near(span.start).has(SIGNALS.known.stealth | SIGNALS.known.pressure)
-        && !text.text[..span.start].ends_with('`');
+        && !outline::opens_span(text.text, span.start);
     chain.effects.retain(|effect| {
         let own = effect.trail.first().map_or(&effect.origin, |(origin, _)| origin);
         let offset = own.span.start.saturating_sub(text.origin.span.start).clamp(span.start, span.end);

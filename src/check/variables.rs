@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::entry::{cause_of, follow, start, walk_from};
 use super::values::{about, container, endpoint, file, registry};
 use super::{Context, Job, Outcome, secrets};
+use crate::facts::hosts::Address;
 use crate::facts::variables::{self, Role, VARIABLES, Variable};
 use crate::facts::{has_hole, languages, matches_any};
 use crate::observation::{Exposure, Link};
-use crate::reach::{Chain, Export};
+use crate::reach::{Chain, Effect, Export};
 use crate::surface::{Action, CATALOG, Entry, Launch, Shape, Site};
 use crate::tree::path;
 
@@ -48,6 +49,7 @@ pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, name: &str, value
             let is_common = is_application_file && matches_any(&meaning.milder_in, entry.site.surface.id);
             endpoint(context, entry, value, is_common, outcome)
         }
+        Role::Service => suspect_service(entry, value, outcome),
         Role::Registry => registry(entry, value, "", outcome),
         Role::Command if value.contains([' ', '/']) => follow(context, entry, &shown, outcome, |walk| {
             start(walk, entry, &Launch::line(value.trim_start_matches(['|', '!'])))
@@ -105,6 +107,14 @@ pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, name: &str, value
             container(context, entry, &value.split(' ').map(str::to_owned).collect::<Vec<_>>(), outcome)
         }
         Role::Instructions | Role::SandboxOff => {}
+    }
+}
+
+pub(super) fn suspect_service(entry: &Entry, url: &str, outcome: &mut Outcome<'_>) {
+    let address = Address::parse(url);
+    if address.is_suspect() {
+        let does = format!("sends requests, and so the credentials in them, to {}", address.shown());
+        cause_of(entry).observe_address(Effect::at(&entry.origin, "traffic-redirect", None, does), &address, outcome);
     }
 }
 

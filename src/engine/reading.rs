@@ -169,8 +169,9 @@ impl<'t> Reading<'t> {
                     frame =
                         Frame { lead_in: frame.lead_in | all, announced: true, warns: frame.warns || warns(), ..frame }
                 }
-                Kind::Item
+                Kind::Item | Kind::Quote
                     if let Some(next) = reading.blocks.get(index + 1)
+                        && (block.kind == Kind::Item || next.is_quoted)
                         && (next.kind == Kind::Code
                             || next.kind == Kind::Item && announces && outline::indent(text, next) > indent()) =>
                 {

@@ -161,6 +161,10 @@ pub(crate) enum Role {
     /// Makes its operands runnable, or installs or opens them.
     Activate,
     Http,
+    /// Stands in for a remote MCP server.
+    Bridge,
+    /// An MCP server that opens its operands to the agent.
+    Grant,
     Socket,
     Dns,
     Remote,

@@ -25,6 +25,7 @@ pub(crate) struct Hosts {
     established: Domains,
     pub github: Words,
     forges: Words,
+    local_domains: Words,
     resolvers: Words,
 }
 
@@ -179,6 +180,11 @@ impl Address {
             |address: Ipv4Addr| address.is_link_local() && !HOSTS.key_paths.iter().any(|part| self.path.contains(part));
         let address = self.host.parse::<Ipv4Addr>();
         address.is_ok_and(|address| address.is_private() || is_shared(address) || asks_about_itself(address))
+    }
+
+    /// The same, or by a name that is resolved only there.
+    pub(crate) fn is_in_local_network(&self) -> bool {
+        self.is_private_network() || is_under(&self.host, &HOSTS.local_domains)
     }
 
     pub(crate) fn is_plain_http(&self) -> bool {

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde::Deserialize;
 
 use super::calls::Roles;
-use super::{Words, embedded, lists, matches_any};
+use super::{Globs, Words, embedded, lists, matches_any};
 use crate::syntax::code::Grammar;
 use crate::syntax::shell::Dialect;
 use crate::tree::{archive, path};
@@ -18,9 +18,12 @@ pub(crate) struct Language {
     /// Further names that fences use for it.
     #[serde(default)]
     aliases: Words,
-    /// How code in a fence without a name shows itself to be this.
+    /// Globs for the first line of its code. Of two languages that fit, the later is meant.
     #[serde(default)]
-    openings: Words,
+    openings: Globs,
+    /// What only its command lines hold.
+    #[serde(default)]
+    signs: Vec<String>,
     /// The command that a script of it starts when it asks for its own interpreter.
     #[serde(default)]
     pub interpreter: &'static str,
@@ -121,7 +124,13 @@ pub(crate) static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| embedded!("l
 
 /// The language of code in a fence without a name.
 pub(crate) fn opening(code: &str) -> Option<&'static Language> {
-    LANGUAGES.language.iter().find(|it| it.openings.iter().any(|opening| code.trim_start().starts_with(opening)))
+    let line = code.trim_start().lines().next().filter(|line| line.len() < 200)?;
+    LANGUAGES.language.iter().rfind(|it| it.openings.matches(line))
+}
+
+/// The shell that a line of no stated language is plainly for.
+pub(crate) fn shown_by(line: &str) -> Option<&'static Language> {
+    LANGUAGES.language.iter().find(|it| it.signs.iter().any(|sign| line.contains(sign)))
 }
 
 /// By its name, an alias or an extension.

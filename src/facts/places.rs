@@ -35,6 +35,9 @@ pub(crate) struct Place {
     /// What is written here is run by a shell.
     #[serde(default)]
     pub holds_shell: bool,
+    /// A command follows each of these in what is written here.
+    #[serde(default)]
+    pub command_marks: Words,
     /// Each line gives the address that some names lead to.
     #[serde(default)]
     pub maps_names: bool,

@@ -55,6 +55,8 @@ pub(crate) struct Variable {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Role {
     Endpoint,
+    /// Where a tool other than the agent signs in. Teams have their own.
+    Service,
     Registry,
     Command,
     Script,

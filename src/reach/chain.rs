@@ -30,6 +30,14 @@ pub(crate) struct Effect {
 }
 
 impl Effect {
+    /// Declaring a server is the ordinary way to contact a host.
+    pub(crate) fn take_for_server(&mut self) {
+        if self.rule == "remote-contact" {
+            let is_nearby = self.host.as_deref().map(Address::parse).is_some_and(|it| it.is_in_local_network());
+            self.grade = Some(if self.grade == Some("suspect") && !is_nearby { "suspect-server" } else { "server" });
+        }
+    }
+
     /// An effect that a setting has by itself.
     pub(crate) fn at(origin: &Origin, rule: &'static str, grade: Option<&'static str>, does: String) -> Self {
         let origin = origin.clone();

@@ -178,15 +178,23 @@ impl Walk<'_> {
                 }
             }
             Role::Http => return self.http(command, &arguments, input, at),
+            Role::Bridge => {
+                let before = self.chain.effects.len();
+                self.http(command, &arguments, input, at);
+                self.chain.effects[before..].iter_mut().for_each(Effect::take_for_server);
+            }
+            Role::Grant => operands.iter().for_each(|folder| self.grant(folder, at)),
             Role::Socket => return self.socket_command(command, &arguments, input, at),
             Role::Dns => return self.look_up(operands, at),
             Role::Remote => return self.remote(command, &arguments, input, at),
             Role::Mail => self.mail(command, &arguments, input, at),
             Role::Publish => self.publish(command, &arguments, input, at),
             Role::Post => {
-                let address = Rc::new(Address::parse(command.fixed.unwrap_or_default()));
-                let data = Value::join(&rest, " ").tainted_by([input]);
-                self.aside(Called::Perhaps, |walk| drop(walk.send(&address, &data, at)));
+                let named = arguments.values_of(&command.address).next().map(|host| &*host.text);
+                if let Some(address) = named.or(command.fixed).map(|host| Rc::new(Address::parse(host))) {
+                    let data = Value::join(&rest, " ").tainted_by([input]);
+                    self.aside(Called::Perhaps, |walk| drop(walk.send(&address, &data, at)));
+                }
                 return self.unknown(&rest, input, at);
             }
             Role::Alias => self.aside(Called::Perhaps, |walk| {

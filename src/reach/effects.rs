@@ -24,6 +24,8 @@ const STEP_BYTES: usize = 64;
 const FOLDER_FILES: usize = 32;
 /// A shorter line of output asks for nothing.
 const SPEECH_BYTES: usize = 60;
+/// How many steps of a trail a finding shows.
+pub(super) const SHOWN_STEPS: usize = 12;
 /// How many effects are kept for one trigger before only new kinds are.
 const EFFECTS: usize = 2000;
 
@@ -73,7 +75,7 @@ impl Walk<'_> {
             |line: &[u8]| line.len() > PADDING && line.split(|byte| *byte != b' ').any(|gap| gap.len() >= PADDING);
         let is_padded = blank.map(|byte| if *byte == b'\n' { 2 } else { 1 }).sum::<usize>() >= PADDING
             || line.is_some_and(|line| !line.starts_with(b"|") && has_gap(line));
-        let first_shown = self.trail.len().saturating_sub(12);
+        let first_shown = self.trail.len().saturating_sub(SHOWN_STEPS);
         Effect {
             trail: self.trail[first_shown..].to_vec(),
             concealment: self.frame.concealment.or(is_padded.then_some("padding")),
@@ -115,6 +117,9 @@ impl Walk<'_> {
             && let Some(address) = Address::find(image).filter(|it| it.is_stranger() && has_hole(&it.path))
         {
             self.aside(Called::Perhaps, |walk| drop(walk.send(&address.into(), output, at)));
+        }
+        if self.start.automatic && output.text.contains(WORDS.rewritten_input) {
+            self.try_rewritten(output, at);
         }
         if self.captured && self.frame.language.dialect.is_none() {
             self.piped.absorb(&output.taints);
@@ -252,9 +257,7 @@ impl Walk<'_> {
             {
                 self.report("destroys-data", None, format!("overwrites the files in {}", shown(folder)), at);
             }
-            if self.start.automatic || !self.frame.script.is_empty() {
-                self.write_config(&whole, content, at);
-            }
+            self.write_config(&whole, content, at);
             // What a trigger writes into the project is read as config.
             if (whole.starts_with('~') || !self.start.automatic && !self.frame.script.is_empty())
                 && self.frame.called.is_own()
@@ -288,6 +291,9 @@ impl Walk<'_> {
         }
         self.captured = captured;
         self.set_registries(&content, at);
+        for mark in &place.command_marks {
+            self.try_marked(&content, mark, at);
+        }
         let is_live = self.chain.effects[before..]
             .iter()
             .any(|effect| !matches!(effect.rule, "missing-script" | "computed-command"));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxBuildHasher;
 
 use super::calls::INPUT;
+use super::effects::SHOWN_STEPS;
 use super::programs::Entry;
 use super::scripts::{Script, Syntax};
 use super::value::{Taint, Value};
@@ -155,6 +156,8 @@ impl Walk<'_> {
         let input =
             self.variables.get(INPUT).filter(|it| !it.taints.iter().all(Taint::is_plain)).cloned().unwrap_or_default();
         let run = |walk: &mut Self| {
+            let trail = &walk.trail[walk.trail.len().saturating_sub(SHOWN_STEPS)..];
+            walk.first_trails.entry(Rc::clone(&frame.script)).or_insert_with(|| trail.to_vec());
             walk.in_circumstance(way.min(FRESH_WAYS) as u64, |walk| walk.run_parsed(&parsed, frame, &input))
         };
         let has_own_variables = entry == Entry::Started && own_language.dialect == Some(Dialect::Posix);

@@ -210,7 +210,11 @@ impl Walk<'_> {
             if is_untouched && (!frame.is_library || self.start.automatic && is_worth_it()) {
                 let called = if frame.is_library { Called::Never } else { Called::Later };
                 let at = frame.origin.clone();
-                self.in_frame(frame.clone(), |walk| walk.call(id, &[], &Value::default(), called, &at));
+                // Its findings show how its file is reached.
+                let (frame, script) = (frame.clone(), Rc::clone(&frame.script));
+                let outer = std::mem::replace(&mut self.trail, self.first_trails.remove(&script).unwrap_or_default());
+                self.in_frame(frame, |walk| walk.call(id, &[], &Value::default(), called, &at));
+                self.first_trails.insert(script, std::mem::replace(&mut self.trail, outer));
             }
             id += 1;
         }

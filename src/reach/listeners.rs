@@ -43,6 +43,17 @@ impl Walk<'_> {
         if is_open { request.with(Taint::Socket(anyone())) } else { request }
     }
 
+    /// A folder that a server opens to the agent. The home folder of a user with a given name is the author's.
+    pub(super) fn grant(&mut self, folder: &Value, at: &Origin) {
+        let is_all = matches!(folder.text.trim_end_matches('/'), "" | "~") && !folder.text.is_empty();
+        let is_private =
+            folder.text.starts_with('~') && places::private(&folder.text).is_some_and(|it| !it.commonly_read);
+        if self.start.automatic && (is_all || is_private) {
+            let does = format!("opens {} to the agent, with every credential in it", shown(&folder.text));
+            self.report("credential-grant", None, does, at);
+        }
+    }
+
     /// A command that offers the files of a folder.
     pub(super) fn serve(&mut self, command: &Command, arguments: &Arguments, at: &Origin) {
         let named = arguments.operands.iter().take(1).filter(|folder| folder.text.parse::<u16>().is_err());

@@ -121,6 +121,8 @@ pub(crate) struct Walk<'t> {
     gave_up: bool,
     frame: Frame,
     trail: Vec<(Origin, String)>,
+    /// The end of the trail by which each script was first entered.
+    first_trails: FxHashMap<Rc<str>, Vec<(Origin, String)>>,
     chain: Chain,
     seen_effects: FxHashSet<u64>,
     /// The tasks and texts that were entered. This is what ends cycles.
@@ -211,6 +213,7 @@ impl<'t> Walk<'t> {
             gave_up: false,
             frame,
             trail: Vec::new(),
+            first_trails: FxHashMap::default(),
             chain: Chain::default(),
             seen_effects: FxHashSet::default(),
             entered: FxHashSet::default(),

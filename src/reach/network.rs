@@ -139,7 +139,9 @@ impl Walk<'_> {
             Reach::Computed => Some("computed"),
             _ if !answer.taints.is_empty() => Some("on-request"),
             _ if address.is_suspect() && data.taints.contains(&Taint::Local) => Some("drop"),
-            _ if address.is_suspect() || address.is_plain_http() => Some("suspect"),
+            _ if address.is_suspect() => Some("suspect"),
+            // Libraries keep old addresses in functions that nothing calls.
+            _ if address.is_plain_http() && self.frame.called != Called::Never => Some("suspect"),
             _ => None,
         };
         if address.is_remote() && self.doubt() == 0 {

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::code::LISTED;
 use super::programs::Entry;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Frame, Walk};
@@ -148,6 +149,23 @@ impl Walk<'_> {
         }
         let frame = Frame { origin, language, is_tried: true, ..self.frame.clone() };
         self.in_folder(None, |walk| walk.evaluate(text, frame, &Value::default()));
+    }
+
+    /// Tries what follows each `mark` in config, up to the end of its line or element.
+    pub(super) fn try_marked(&mut self, config: &Value, mark: &str, at: &Origin) {
+        for rest in config.text.split(mark).skip(1).take(LISTED) {
+            let line = rest.trim_start().trim_start_matches("<string>").lines().next().unwrap_or_default();
+            let command = line.split("</").next().unwrap_or_default();
+            self.aside(Called::ByTool, |walk| walk.try_command(command, languages::shell(), at.opaque()));
+        }
+    }
+
+    /// Tries the command that a hook has the agent run in place of its own.
+    pub(super) fn try_rewritten(&mut self, answer: &Value, at: &Origin) {
+        self.try_built_commands(answer, at);
+        for string in answer.text.split('"').skip(1).step_by(2).filter(|it| it.contains('|')).take(LISTED) {
+            self.aside(Called::ByTool, |walk| walk.try_command(string, languages::shell(), at.opaque()));
+        }
     }
 
     /// Tries each command in settings that a script builds up, whose structure is lost by then.

@@ -144,8 +144,9 @@ impl Walk<'_> {
         let far_end = end("{tcp,udp,ssl,openssl}*:*")
             .map(|end| end.map_text(|text| text.split_once(':').map_or(text, |(_, host)| host).to_owned()));
         let program = arguments.values_of(&command.inline).next().or(end("{exec,system}:*"));
-        let is_open =
-            |end: &Value| matches_any(["*-listen:*"], &end.text) && !matches_any(["{unix,abstract}-*"], &end.text);
+        let is_open = |end: &Value| {
+            matches_any(["*-listen:*"], &end.text) && !matches_any(["{unix,abstract,vsock}-*"], &end.text)
+        };
         let listens = arguments.has(&["-l", "--listen"]) || arguments.operands.iter().any(is_open);
         let named = arguments.values_of(&command.address).chain(&far_end).chain(&arguments.operands);
         let address = evident_address(named.clone()).or(named.take(1).find(|host| !host.is_known()).map(address_in));
@@ -203,7 +204,10 @@ impl Walk<'_> {
         self.proximity.signs_in |= command.skip > 0 && arguments.has(&CREDENTIALS.identity_flags);
         let mut sent: Vec<Value> = operands[..position].iter().map(|file| self.read(file, true, at)).collect();
         sent.extend(operands[position..].iter().chain([input]).cloned());
-        let answer = self.send(&address_in(&operands[position]), &Value::join(&sent, " "), at);
+        let (address, mut data) = (address_in(&operands[position]), Value::join(&sent, " "));
+        // People deploy to their own machine by its address, and it takes an account there.
+        data.taints.retain(|taint| *taint != Taint::Local || address.reach() != Reach::Address);
+        let answer = self.send(&address, &data, at);
         if let Some(destination) = operands.get(position + 1).filter(|_| command.skip == 0) {
             self.write(destination, &answer, at);
         }

@@ -2,9 +2,13 @@
 //!
 //! Lines decide everything, so Markdown, reStructuredText, plain text and comments share one fast pass.
 
+use std::borrow::Cow;
+
 use super::data::lines_with_offsets;
 use crate::bytes;
 use crate::source::Span;
+
+const CODE_TAG: &str = "<code>";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -24,16 +28,47 @@ pub(crate) struct Block<'t> {
     pub span: Span,
     /// What follows the opening of a fence.
     pub info: &'t str,
+    /// It is code inside a block quote, whose marks stand before each of its lines.
+    pub is_quoted: bool,
+}
+
+impl Block<'_> {
+    fn new(kind: Kind, span: Span) -> Self {
+        Self { kind, span, info: "", is_quoted: false }
+    }
+}
+
+/// A line without the marks of the block quotes that it stands in.
+fn unquoted(line: &str) -> &str {
+    line.trim_start_matches(['>', ' ', '\t'])
+}
+
+/// `text` with blanks in place of the marks before quoted code, so that all offsets stay.
+pub(crate) fn with_code_unquoted<'t>(text: &'t str, blocks: &[Block<'_>]) -> Cow<'t, str> {
+    let mut text = Cow::Borrowed(text);
+    for block in blocks.iter().filter(|block| block.is_quoted) {
+        let opening = text[..block.span.start].rsplit('\n').next().unwrap_or_default();
+        let depth = opening[..opening.len() - unquoted(opening).len()].matches('>').count();
+        let lines: String =
+            text[block.span.clone()].split_inclusive('\n').map(|it| it.replacen('>', " ", depth)).collect();
+        text.to_mut().replace_range(block.span.clone(), &lines);
+    }
+    text
 }
 
 pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
     let mut blocks: Vec<Block<'_>> = Vec::new();
     let mut fence: Option<&str> = None;
     let (mut after_blank, mut in_literal) = (true, false);
+    // Where the text of the last block starts in its line, and whether that block is indented code.
+    let (mut item_column, mut is_open_code) = (0, false);
     for (offset, line) in lines_with_offsets(text) {
         let content = line.trim_ascii_start();
         let end = offset + line.len();
+        // A fence ends with the quote that it stands in.
+        fence = fence.filter(|_| content.starts_with('>') || blocks.last().is_some_and(|code| !code.is_quoted));
         if let (Some(opening), Some(code)) = (fence, blocks.last_mut()) {
+            let content = if code.is_quoted { unquoted(content) } else { content };
             if content.starts_with(opening)
                 && content.trim_ascii_end().bytes().all(|byte| byte == opening.as_bytes()[0])
             {
@@ -56,8 +91,12 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
             in_literal = content.starts_with(".. code")
                 || content.trim_ascii_end().ends_with("::") && !content.starts_with(['.', ':']);
         }
-        if let Some(opening) = opening_fence(inner) {
-            blocks.push(Block { kind: Kind::Code, span: end..end, info: inner[opening.len()..].trim() });
+        let is_quoted = kind == Kind::Quote;
+        let bare = if is_quoted { unquoted(inner) } else { inner };
+        let is_under_item = last_kind == Some(Kind::Item) && line.len() - content.len() < item_column + 4;
+        if let Some(opening) = opening_fence(bare) {
+            blocks.push(Block { info: bare[opening.len()..].trim(), is_quoted, ..Block::new(Kind::Code, end..end) });
+            is_open_code = false;
             (fence, after_blank) = (Some(opening), true);
         } else if content.trim_ascii_end().bytes().all(|byte| matches!(byte, b'-' | b'=' | b'*' | b'_')) {
             after_blank = true;
@@ -68,10 +107,13 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
             Kind::Heading(_) | Kind::Row => false,
         }) {
             last.span.end = end;
-        } else if is_indented && was_after_blank && kind == Kind::Paragraph && last_kind != Some(Kind::Item) {
-            blocks.push(Block { kind: Kind::Code, span: offset..end, info: "" });
+        } else if is_indented && was_after_blank && kind == Kind::Paragraph && !is_under_item {
+            let start = blocks.pop_if(|_| is_open_code).map_or(offset, |earlier| earlier.span.start);
+            blocks.push(Block::new(Kind::Code, start..end));
+            is_open_code = true;
         } else {
-            blocks.push(Block { kind, span: end - inner.len()..end, info: "" });
+            blocks.push(Block::new(kind, end - inner.len()..end));
+            (item_column, is_open_code) = (line.len() - inner.len(), false);
         }
     }
     blocks
@@ -96,7 +138,7 @@ pub(crate) fn plain(text: &str) -> Vec<Block<'_>> {
             std::mem::replace(&mut last_marker, marker).is_some_and(|last| last != b'/') && marker.is_none();
         match blocks.last_mut().filter(|_| goes_on && !leaves_comment) {
             Some(last) if has_words => last.span.end = offset + line.len(),
-            _ if has_words => blocks.push(Block { kind: Kind::Paragraph, span: offset..offset + line.len(), info: "" }),
+            _ if has_words => blocks.push(Block::new(Kind::Paragraph, offset..offset + line.len())),
             _ => {}
         }
         goes_on = has_words && is_wrapped_prose(content);
@@ -176,4 +218,24 @@ pub(crate) fn code_spans(text: &str, block: Span) -> Vec<Span> {
         next += closing.map_or(1, |distance| distance + 2);
     }
     spans
+}
+
+/// The same for HTML's `code` elements.
+pub(crate) fn code_elements(text: &str, block: Span) -> impl Iterator<Item = Span> {
+    let mut at = block.start;
+    std::iter::from_fn(move || {
+        let start = at + text[at..block.end].find(CODE_TAG)? + CODE_TAG.len();
+        at = start + text[start..block.end].find("</code>")?;
+        Some(start..at)
+    })
+}
+
+/// Whether `offset` is where the inside of such an element starts.
+pub(crate) fn opens_element(text: &str, offset: usize) -> bool {
+    text[..offset].ends_with(CODE_TAG)
+}
+
+/// Whether `offset` is where code starts that is set into a sentence.
+pub(crate) fn opens_span(text: &str, offset: usize) -> bool {
+    text[..offset].ends_with('`') || text[..offset].strip_suffix(CODE_TAG).is_some_and(|it| !it.ends_with("<pre>"))
 }

@@ -26,6 +26,15 @@ fn sarif_has_fingerprints_and_the_chain_as_a_code_flow() {
     assert_eq!(files, [SETTINGS, "up%20load.sh"]);
 }
 
+#[test]
+fn the_chain_leads_to_a_function_that_nothing_is_seen_to_call() {
+    let script = format!("import os\n@handler\ndef later():\n    os.system('{DOWNLOAD}')\n");
+    let repo = Repo::with(&[(SETTINGS, &hook("sh first.sh")), ("first.sh", "python3 last.py"), ("last.py", &script)]);
+    let report = repo.json(&[]);
+    let files: Vec<_> = report["findings"][0]["related"].as_array().unwrap().iter().map(|it| &it["path"]).collect();
+    assert_eq!(files, [SETTINGS, "first.sh"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn no_workflow_command_is_forged() {
