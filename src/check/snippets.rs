@@ -165,7 +165,12 @@ fn walk_through(walk: &mut Walk<'_>, text: &str, whole: &Origin, snippet: &Snipp
         }
         // In a table, a pipe has to be escaped.
         Snippet::Source(span, language) if outline::opens_span(text, span.start) => {
-            walk.text(&text[span.clone()].replace(" \\| ", "  | "), language, &origin)
+            let line = text[span.clone()].replace(" \\| ", "  | ");
+            walk.text(&line, language, &origin);
+            // A span is one line, wherever its paragraph was wrapped.
+            if line.contains('\n') {
+                walk.text(&line.replace("\n>", "  ").replace(['\r', '\n'], " "), language, &origin);
+            }
         }
         Snippet::Source(span, language) => walk.text(&text[span.clone()], language, &origin),
         Snippet::Words(_, words) => walk.words(words, &origin),

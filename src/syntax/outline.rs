@@ -59,7 +59,7 @@ pub(crate) fn with_code_unquoted<'t>(text: &'t str, blocks: &[Block<'_>]) -> Cow
 pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
     let mut blocks: Vec<Block<'_>> = Vec::new();
     let mut fence: Option<&str> = None;
-    let (mut after_blank, mut in_literal) = (true, false);
+    let (mut after_blank, mut in_literal, mut in_container) = (true, false, false);
     // Where the text of the last block starts in its line, and whether that block is indented code.
     let (mut item_column, mut is_open_code) = (0, false);
     for (offset, line) in lines_with_offsets(text) {
@@ -90,10 +90,12 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
         if !is_indented {
             in_literal = content.starts_with(".. code")
                 || content.trim_ascii_end().ends_with("::") && !content.starts_with(['.', ':']);
+            in_container = opens_container(content);
         }
         let is_quoted = kind == Kind::Quote;
         let bare = if is_quoted { unquoted(inner) } else { inner };
         let is_under_item = last_kind == Some(Kind::Item) && line.len() - content.len() < item_column + 4;
+        let is_contained = || in_container && content.starts_with(|c: char| c.is_uppercase() || c == '<');
         if let Some(opening) = opening_fence(bare) {
             blocks.push(Block { info: bare[opening.len()..].trim(), is_quoted, ..Block::new(Kind::Code, end..end) });
             is_open_code = false;
@@ -107,7 +109,7 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
             Kind::Heading(_) | Kind::Row => false,
         }) {
             last.span.end = end;
-        } else if is_indented && was_after_blank && kind == Kind::Paragraph && !is_under_item {
+        } else if is_indented && was_after_blank && kind == Kind::Paragraph && !is_under_item && !is_contained() {
             let start = blocks.pop_if(|_| is_open_code).map_or(offset, |earlier| earlier.span.start);
             blocks.push(Block::new(Kind::Code, start..end));
             is_open_code = true;
@@ -117,6 +119,13 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
         }
     }
     blocks
+}
+
+/// Whether sentences may be indented under this line: an admonition, or a tag that gives a prompt its structure.
+fn opens_container(line: &str) -> bool {
+    let is_tag =
+        |inside: &str| inside.starts_with(char::is_lowercase) && !inside.contains('>') && !inside.starts_with("pre");
+    line.starts_with("!!! ") || line.trim_ascii_end().strip_circumfix('<', '>').is_some_and(is_tag)
 }
 
 /// How much white space stands at the start of a block's first line.
