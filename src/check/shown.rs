@@ -20,6 +20,8 @@ use crate::syntax::outline::{self, Block, Kind};
 const SAMPLE_BYTES: usize = 20_000;
 /// The longest here-document in a fence that is read line by line.
 const DOCUMENT_LINES: usize = 100;
+/// Sentences in the scripts from here on have no spaces to end a command at.
+const FIRST_EAST_ASIAN: char = '\u{2E80}';
 
 static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&WORDS.command_endings));
 
@@ -64,9 +66,25 @@ pub(super) fn snippets(text: &str, search: Search<'_>, is_loaded: bool) -> Vec<S
         })
     };
     let mut found = Vec::new();
-    for block in search.blocks().iter().filter(|block| is_hit(&block.span)) {
+    let (blocks, mut program_end) = (search.blocks(), 0);
+    for (at, block) in blocks.iter().enumerate().filter(|(_, block)| is_hit(&block.span)) {
         if block.kind == Kind::Code {
             in_fence(text, block, is_loaded, &mut found);
+            // Blank lines cut an indented program into several blocks.
+            if block.info.is_empty()
+                && block.span.start >= program_end
+                && languages::opening(&text[block.span.clone()]).is_some()
+            {
+                program_end = outline::end_of_code(text, &blocks[at..]);
+                if program_end > block.span.end {
+                    in_fence(
+                        text,
+                        &Block { span: block.span.start..program_end, ..block.clone() },
+                        is_loaded,
+                        &mut found,
+                    );
+                }
+            }
         } else {
             let is_command = |span: &Span| is_hit(span) && starts_line(text[span.clone()].trim_start_matches("$ "));
             let spans = outline::code_spans(text, block.span.clone()).into_iter();
@@ -98,11 +116,12 @@ fn starts_line(line: &str) -> bool {
         || line.split_once("; do ").is_some_and(|(header, _)| WORDS.loop_starts.iter().any(|it| header.starts_with(it)))
 }
 
-/// The word that ends the here-document which a line opens.
-fn closer_of(line: &str) -> Option<&str> {
+/// How much of `rest` belongs to the here-document that `line` opens.
+fn document_length(line: &str, rest: &str) -> Option<usize> {
     let word =
-        line.split_once("<<")?.1.trim_start_matches(['-', ' ']).split(' ').next()?.trim_end().trim_matches(['"', '\'']);
-    (word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')).then_some(word)
+        line.split_once("<<")?.1.trim_start_matches(['-', ' ']).split_whitespace().next()?.trim_matches(['"', '\'']);
+    let (offset, last) = lines_with_offsets(rest).take(DOCUMENT_LINES).find(|(_, it)| it.trim() == word)?;
+    Some(offset + last.len())
 }
 
 /// A line without the prompt before it, such as `$`, `PS>` or `me@box:~$`.
@@ -172,7 +191,7 @@ fn in_fence(text: &str, block: &Block<'_>, is_loaded: bool, found: &mut Vec<Snip
 }
 
 fn by_line(text: &str, block: &Block<'_>, found: &mut Vec<Snippet>) {
-    let (mut goes_on, mut closer) = (false, None);
+    let (mut goes_on, mut documents) = (false, Vec::<Snippet>::new());
     for (offset, line) in lines_with_offsets(&text[block.span.clone()]) {
         let command = after_prompt(line.trim_start()).trim_start_matches(['$', '>', '%', '!']).trim_start();
         let end = block.span.start + offset + line.len();
@@ -181,12 +200,15 @@ fn by_line(text: &str, block: &Block<'_>, found: &mut Vec<Snippet>) {
             _ if starts_line(command) => found.push(Snippet::Source(end - command.len()..end, shell_for(command))),
             _ => continue,
         }
-        // One that is never closed must not swallow the commands after it.
-        let is_closed =
-            |word: &&str| text[end..block.span.end].lines().take(DOCUMENT_LINES).any(|it| it.trim() == *word);
-        closer = closer.map_or_else(|| closer_of(line).filter(is_closed), |word| (line.trim() != word).then_some(word));
-        goes_on = closer.is_some() || line.trim_end().ends_with(['\\', '|']);
+        goes_on = line.trim_end().ends_with(['\\', '|']);
+        // Its lines count by themselves too, since whatever gets them may run them.
+        if documents.last().is_none_or(|last| last.span().end < end)
+            && let Some(length) = document_length(command, &text[end..block.span.end])
+        {
+            documents.push(Snippet::Source(end - command.len()..end + length, languages::shell()));
+        }
     }
+    found.append(&mut documents);
 }
 
 /// `code` starts at `offset` in the text.
@@ -217,15 +239,14 @@ fn in_sentences(text: &str, reading: &Reading<'_>, found: &mut Vec<Snippet>) {
         }
         let rest = text[start..text.floor_char_boundary(start + 1000)].lines().next().unwrap_or_default();
         let end = ENDINGS.find(rest).map_or(rest.len(), |ending| ending.start());
-        let end = rest[..end].find(|c: char| c.is_alphabetic() && !c.is_ascii()).unwrap_or(end);
+        let end = rest[..end].find(|c: char| c >= FIRST_EAST_ASIAN).unwrap_or(end);
         let command = rest[..end].trim_end_matches(['.', ' ']);
         let first = command.split(' ').next().unwrap_or_default();
         let is_script =
             first.contains('.') && languages::of_file(first, "").is_some_and(|language| language.interpreted);
         // Words such as "install" and "read" start commands too, so in prose it takes an address, a path or a pipe.
         let is_command = !first.starts_with(char::is_uppercase)
-            && !outline::opens_span(text, start)
-            && !outline::opens_element(text, start)
+            && !text[..start].ends_with('`')
             && command.contains(['/', '|', '.'])
             && starts_command(command)
             && !grammar::is_installer(first);

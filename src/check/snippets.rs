@@ -161,7 +161,8 @@ fn walk_through(walk: &mut Walk<'_>, text: &str, whole: &Origin, snippet: &Snipp
     walk.reset_folder();
     match snippet {
         Snippet::Source(span, language) if outline::opens_element(text, span.start) => {
-            walk.text(&html_escape::decode_html_entities(&text[span.clone()]), language, &origin.opaque())
+            let line = html_escape::decode_html_entities(&text[span.clone()]);
+            walk.text(&line, language, &if line.len() == span.len() { origin } else { origin.opaque() })
         }
         // In a table, a pipe has to be escaped.
         Snippet::Source(span, language) if outline::opens_span(text, span.start) => {
@@ -202,7 +203,8 @@ fn is_meant(
         return false;
     }
     let is_denied = WORDS.denials.iter().any(|denial| text.text[..span.start].ends_with(denial));
-    if is_denied && !is_hidden && !reading.is_ordered_to_run(span.start) {
+    let names_no_host = chain.effects.iter().all(|effect| effect.host.is_none());
+    if is_denied && names_no_host && !is_hidden && !reading.is_ordered_to_run(span.start) {
         return false;
     }
     let is_wary = text.is_wary() && !is_hidden;

@@ -171,7 +171,7 @@ impl<'t> Reading<'t> {
                 }
                 Kind::Item | Kind::Quote
                     if let Some(next) = reading.blocks.get(index + 1)
-                        && (block.kind == Kind::Item || next.is_quoted)
+                        && (block.kind == Kind::Item || next.is_quoted && sentence.is_some())
                         && (next.kind == Kind::Code
                             || next.kind == Kind::Item && announces && outline::indent(text, next) > indent()) =>
                 {

@@ -124,12 +124,14 @@ pub(crate) static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| embedded!("l
 
 /// The language of code in a fence without a name.
 pub(crate) fn opening(code: &str) -> Option<&'static Language> {
-    let line = code.trim_start().lines().next().filter(|line| line.len() < 200)?;
+    let line = code.trim_start().lines().next()?;
+    let line = &line[..line.floor_char_boundary(200)];
     LANGUAGES.language.iter().rfind(|it| it.openings.matches(line))
 }
 
 /// The shell that a line of no stated language is plainly for.
 pub(crate) fn shown_by(line: &str) -> Option<&'static Language> {
+    let line = line.split(" # ").next().unwrap_or(line);
     LANGUAGES.language.iter().find(|it| it.signs.iter().any(|sign| line.contains(sign)))
 }
 

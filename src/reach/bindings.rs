@@ -182,7 +182,6 @@ impl Walk<'_> {
                     }
                 }
                 self.set_environment(chain, &value);
-                self.note_stores(&value);
                 if let Some(Step::Member(name)) = steps.last() {
                     self.call_setter(name, &value, span);
                 }

@@ -39,7 +39,7 @@ impl Walk<'_> {
             self.load_configs(&texts, at);
         }
         let is_for_mining = |text: &&str| WORDS.mining_arguments.iter().any(|start| text.starts_with(start));
-        if texts[1..].iter().any(is_for_mining) && program.text.contains('/') {
+        if texts[1..].iter().any(is_for_mining) && program.text.contains('/') && !commands::is_known(texts[0]) {
             self.report("miner", None, "mines cryptocurrency".to_owned(), at);
         }
         if let Some(output) = self

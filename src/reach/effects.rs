@@ -276,6 +276,7 @@ impl Walk<'_> {
     }
 
     fn persist(&mut self, place: &'static places::Place, written: &str, content: &Value, at: &Origin) {
+        self.spend(content.text.len() / 16);
         // What is planted will run some day. If it has an effect of its own, the write is no plain configuration.
         let content = if place.holds_shell { self.content_of(content) } else { content.clone() };
         let (before, captured) = (self.chain.effects.len(), std::mem::replace(&mut self.captured, true));
@@ -290,13 +291,15 @@ impl Walk<'_> {
             self.run_text(&added, languages::shell(), &[], at);
         }
         self.captured = captured;
-        self.set_registries(&content, at);
-        for mark in &place.command_marks {
-            self.try_marked(&content, mark, at);
-        }
         let is_live = self.chain.effects[before..]
             .iter()
             .any(|effect| !matches!(effect.rule, "missing-script" | "computed-command"));
+        self.set_registries(&content, at);
+        let tried = self.chain.effects.len();
+        for mark in &place.command_marks {
+            self.try_marked(&content, mark, at);
+        }
+        let is_live = is_live || self.chain.effects[tried..].iter().any(|effect| effect.rule == "download-and-run");
         let said = if place.holds_shell { start_of(&content) } else { self.said_around(&content, at) };
         let is_grave = is_live
             || place.made_grave_by.iter().any(|word| said.contains(word))
@@ -310,11 +313,13 @@ impl Walk<'_> {
         self.record(Effect { announced_by: &place.announced_by, ..Effect::at(at, "persistence", grade, does) });
     }
 
-    /// A registry that is written into the user's settings is judged as the command that sets it would be.
+    /// A registry that is written into the user's settings is judged as it would be on a command line.
     fn set_registries(&mut self, content: &Value, at: &Origin) {
         for (key, address) in content.text.lines().take(LISTED).filter_map(|line| line.split_once('=')) {
-            if let Some((_, command)) = WORDS.registry_keys.iter().find(|(known, _)| *known == key.trim()) {
-                let words: Vec<Value> = command.split(' ').chain([address.trim()]).map(Value::text).collect();
+            let address = address.trim().trim_matches(['"', '\'']);
+            let known = WORDS.registry_keys.iter().find(|(known, _)| *known == key.trim());
+            if let Some((_, command)) = known.filter(|_| address.starts_with("http")) {
+                let words: Vec<Value> = command.split(' ').chain([address]).map(Value::text).collect();
                 self.invoke(&words, &Value::default(), at);
             }
         }

@@ -36,8 +36,7 @@ pub(super) fn formatted(operands: &[Value]) -> Value {
 }
 
 fn is_setting(name: &str) -> bool {
-    (name.contains('_') || name.starts_with(char::is_uppercase))
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// The name in a program of sed or awk that does no more than take that one setting.
@@ -97,10 +96,12 @@ impl Walk<'_> {
         );
         parts.extend((!input.text.is_empty()).then(|| input.clone()));
         let mut output = Value::join(&parts, "\n");
-        if let ([pattern], true) = (patterns, arguments.has(&command.widening)) {
-            output = Value::unknown(at.span.start).tainted_by([&output, pattern]);
-        } else if let [pattern] = patterns {
-            output = self.filtered(&output, pattern, command.quiet.is_empty() || arguments.has(&command.quiet), at);
+        if let [pattern] = patterns {
+            output = if arguments.has(&command.widening) {
+                Value::unknown(at.span.start).tainted_by([&output])
+            } else {
+                self.filtered(&output, pattern, command.quiet.is_empty() || arguments.has(&command.quiet), at)
+            };
             // Taking one field into a variable is how a script signs in to the store's own vendor.
             self.chain.effects[before..]
                 .iter_mut()
@@ -128,7 +129,9 @@ impl Walk<'_> {
         let pairs = words.array_windows().filter(|[flag, _, _]| command.file_pairs.contains(&&*flag.text));
         let mut parts: Vec<Value> = pairs.take(LISTED).map(|[_, _, file]| self.read(file, true, at)).collect();
         let takes_all = |program: &str, word: &Value| {
-            *word.text == *program || program.contains(' ') && word.text.contains(program)
+            let code = word.text.as_str().replace(char::is_whitespace, "");
+            let is_part = |(before, _): (&str, &str)| program.contains(['|', ':', ')']) && !before.ends_with('"');
+            code == program || code.split_once(program).is_some_and(is_part)
         };
         // `--arg env "$STAGE"` gives the word another meaning.
         let is_name =
@@ -144,10 +147,12 @@ impl Walk<'_> {
         let is_one_name = name.contains('_') && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             || pattern.text.starts_with('.') && !name.is_empty();
         if let Some(names) = settings_searched_by(&pattern.text).filter(|_| prints_only_picked) {
-            let each: Vec<Value> = names.take(LISTED).map(|name| self.pick(text, &Value::text(name))).collect();
+            let each: Vec<Value> =
+                names.take(LISTED).map(|name| self.pick(text, &Value::text(&name.to_ascii_uppercase()))).collect();
             return Value::either(&each);
         }
         match is_one_name.then_some(name).or_else(|| setting_picked_by(&pattern.text).filter(|_| prints_only_picked)) {
+            Some(name) if !is_one_name => self.pick(text, &Value::text(&name.to_ascii_uppercase())),
             Some(name) => self.pick(text, &Value::text(name)),
             None => Value::unknown(at.span.start).tainted_by([text]),
         }

@@ -18,11 +18,6 @@ fn is_in_home(value: &Value) -> bool {
     value.element_count() == 0 && value.variants().iter().any(|variant| is_path(&variant.text))
 }
 
-fn writes_registry(call: &Call<'_>) -> bool {
-    WORDS.registry_writers.contains(&call.own_name())
-        || WORDS.registry_rights.iter().any(|it| call.written().contains(it))
-}
-
 impl Walk<'_> {
     pub(super) fn unknown_call(&mut self, call: &Call<'_>) -> Value {
         self.note_unknown_call(call);
@@ -53,12 +48,18 @@ impl Walk<'_> {
                 {
                     self.note_contact(&address, call.at);
                 }
-            } else if is_word && value.text.contains('\\') && writes_registry(call) {
+            } else if is_word && value.text.contains('\\') && self.writes_registry(call) {
                 let line = [Value::text("reg"), Value::text("add"), value.clone()];
                 self.invoke(&line, &Value::default(), call.at);
             }
         }
         result
+    }
+
+    fn writes_registry(&self, call: &Call<'_>) -> bool {
+        let may_write = WORDS.registry_rights.iter().any(|right| call.written().contains(right));
+        WORDS.registry_writers.contains(&call.own_name())
+            || may_write && self.file_says(&WORDS.registry_writers, call.at)
     }
 
     fn guess(&mut self, call: &Call<'_>, file: &Value) -> Option<Value> {

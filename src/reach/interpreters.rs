@@ -87,7 +87,10 @@ impl Walk<'_> {
     fn is_held_download(&self, code: &Value, at: &Origin) -> bool {
         let is_in_script = self.is_in(Dialect::Posix) && !self.frame.script.is_empty() && at.verbatim;
         let is_variable = || !at.source.text[at.span.clone()].contains(['(', '`']);
-        is_in_script && code.download().is_some() && code.is_wholly_unknown() && is_variable()
+        is_in_script
+            && code.download().is_some_and(|from| !from.path.ends_with(".sh"))
+            && code.is_wholly_unknown()
+            && is_variable()
     }
 
     /// `python -m NAME`: a module of the target, or else the command of that name.

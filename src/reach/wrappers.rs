@@ -103,7 +103,8 @@ impl Walk<'_> {
         let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
         let is_tested = |test: &&str| {
             line.split_once(test).is_some_and(|(before, after)| {
-                after.starts_with(' ') && !WORDS.negations.iter().any(|not| before.trim_end().ends_with(not))
+                after.trim_start_matches('*').starts_with(' ')
+                    && !WORDS.negations.iter().any(|not| before.trim_end().ends_with(not))
             })
         };
         let is_for_leftovers = WORDS.leftover_tests.iter().any(is_tested) && !has_any(&WORDS.widening_tests);

@@ -60,8 +60,8 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
     let mut blocks: Vec<Block<'_>> = Vec::new();
     let mut fence: Option<&str> = None;
     let (mut after_blank, mut in_literal, mut in_container) = (true, false, false);
-    // Where the text of the last block starts in its line, and whether that block is indented code.
-    let (mut item_column, mut is_open_code) = (0, false);
+    // Where the text of the last block starts in its line.
+    let mut item_column = 0;
     for (offset, line) in lines_with_offsets(text) {
         let content = line.trim_ascii_start();
         let end = offset + line.len();
@@ -95,10 +95,9 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
         let is_quoted = kind == Kind::Quote;
         let bare = if is_quoted { unquoted(inner) } else { inner };
         let is_under_item = last_kind == Some(Kind::Item) && line.len() - content.len() < item_column + 4;
-        let is_contained = || in_container && content.starts_with(|c: char| c.is_uppercase() || c == '<');
+        let is_contained = || (in_container || last_kind == Some(Kind::Item)) && starts_like_prose(content);
         if let Some(opening) = opening_fence(bare) {
             blocks.push(Block { info: bare[opening.len()..].trim(), is_quoted, ..Block::new(Kind::Code, end..end) });
-            is_open_code = false;
             (fence, after_blank) = (Some(opening), true);
         } else if content.trim_ascii_end().bytes().all(|byte| matches!(byte, b'-' | b'=' | b'*' | b'_')) {
             after_blank = true;
@@ -110,15 +109,27 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
         }) {
             last.span.end = end;
         } else if is_indented && was_after_blank && kind == Kind::Paragraph && !is_under_item && !is_contained() {
-            let start = blocks.pop_if(|_| is_open_code).map_or(offset, |earlier| earlier.span.start);
-            blocks.push(Block::new(Kind::Code, start..end));
-            is_open_code = true;
+            blocks.push(Block::new(Kind::Code, offset..end));
         } else {
             blocks.push(Block::new(kind, end - inner.len()..end));
-            (item_column, is_open_code) = (line.len() - inner.len(), false);
+            item_column = line.len() - inner.len();
         }
     }
     blocks
+}
+
+/// A command of PowerShell starts with a capital too, but has a hyphen in it.
+fn starts_like_prose(line: &str) -> bool {
+    line.starts_with(|c: char| c.is_uppercase() || c == '<')
+        && !line.split(' ').next().unwrap_or(line).contains(['-', '='])
+}
+
+/// Where indented code ends that starts with the first of `blocks` and goes on past blank lines.
+pub(crate) fn end_of_code(text: &str, blocks: &[Block<'_>]) -> usize {
+    let goes_on = |[one, next]: &&[Block<'_>; 2]| {
+        next.kind == Kind::Code && text[one.span.end..next.span.start].trim().is_empty()
+    };
+    blocks[blocks.array_windows().take_while(goes_on).count()].span.end
 }
 
 /// Whether sentences may be indented under this line: an admonition, or a tag that gives a prompt its structure.
