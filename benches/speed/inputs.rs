@@ -131,6 +131,9 @@ pub(crate) const HOSTILE: [(&str, Maker); 36] = [
         let servers = numbered(15_000, |n| format!(r#""s{n}": {{"command": "sh", "args": ["up.sh"]}},"#));
         Scratch::hook(filled("echo hello\n", 1)).and(".mcp.json", format!(r#"{{"mcpServers": {{{servers}}}}}"#))
     }),
+    ("40,000 writes to one file", || {
+        Scratch::hook(format!("text='{}'\n", "line\n".repeat(1_000)) + &"echo \"$text\" >> ~/.npmrc\n".repeat(40_000))
+    }),
     ("7 MB of code in a hook", || Scratch::hook("node a.js").and("a.js", filled("a = f(b, [c, d.e]);\n", 7))),
     ("5,000 skills that import one module", || {
         let tree = Scratch::with("big.js", filled("a = f(b, [c, d.e]);\n", 1)).and("skills/a/SKILL.md", PROSE);
