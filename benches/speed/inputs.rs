@@ -90,7 +90,7 @@ fn bomb() -> Scratch {
 
 type Maker = fn() -> Scratch;
 
-pub(crate) const HOSTILE: [(&str, Maker); 36] = [
+pub(crate) const HOSTILE: [(&str, Maker); 38] = [
     ("64 MB of instructions", || Scratch::with("CLAUDE.md", filled(PROSE, 64) + DOWNLOAD)),
     ("4 MB of imports", || Scratch::with("CLAUDE.md", filled(">@", 4))),
     ("1 MB of variables between carriage returns", || {
@@ -133,6 +133,11 @@ pub(crate) const HOSTILE: [(&str, Maker); 36] = [
     }),
     ("40,000 writes to one file", || {
         Scratch::hook(format!("text='{}'\n", "line\n".repeat(1_000)) + &"echo \"$text\" >> ~/.npmrc\n".repeat(40_000))
+    }),
+    ("partial calls of partial calls", || {
+        let levels = numbered(8, |n| format!("f{} = partial(map, {})\n", n + 1, format!("f{n}, ").repeat(100)));
+        Scratch::hook("python3 a.py")
+            .and("a.py", format!("from functools import partial\nf0 = partial(a, 1)\n{levels}"))
     }),
     ("7 MB of code in a hook", || Scratch::hook("node a.js").and("a.js", filled("a = f(b, [c, d.e]);\n", 7))),
     ("5,000 skills that import one module", || {

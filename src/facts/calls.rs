@@ -24,6 +24,8 @@ pub(crate) enum Role {
     Dns,
     /// A method that sends, if it is called on a client, a request or a socket.
     Transmit,
+    /// Sends a file, or what it is given, to a store whose address is set elsewhere.
+    Upload,
     /// Saves a download under its second argument.
     Retrieve,
     Open,
@@ -34,6 +36,10 @@ pub(crate) enum Role {
     /// Writes its subject to the path that it is given.
     Save,
     Copy,
+    /// Moves a path to its argument.
+    Move,
+    /// Makes a path a link to its argument.
+    LinkTo,
     Remove,
     Extract,
     /// Packs the folder that is its third argument into a file that the first two name.
@@ -58,6 +64,8 @@ pub(crate) enum Role {
     ArgumentsField,
     /// A field that holds the address that a client sends to.
     AddressField,
+    /// A field that holds the address for requests that give only a path.
+    BaseAddressField,
     /// A field that holds who gets a mail unseen.
     BlindCopyField,
     /// A field that holds a command which runs when its package is installed.
@@ -100,6 +108,8 @@ pub(crate) enum Role {
     Temporary,
     /// Of a temporary file, its whole path.
     TemporaryName,
+    /// Of an entry in a folder, its whole path.
+    EntryPath,
     CurrentFolder,
     ChangeFolder,
     Script,
@@ -108,6 +118,8 @@ pub(crate) enum Role {
     Arguments,
     JoinPath,
     Parent,
+    /// Gives the last part of a path.
+    Name,
     /// Gives the path of another file in the same folder.
     Sibling,
     /// Lists the paths that fit a folder and a pattern.
@@ -164,26 +176,12 @@ pub(crate) enum Role {
     Replace,
     /// The same, where the text comes last.
     ReplaceIn,
-    /// Moves a path to its argument.
-    Move,
-    /// Makes a path a link to its argument.
-    LinkTo,
-    /// Gives the last part of a path.
-    Name,
-    /// Of an entry in a folder, its whole path.
-    EntryPath,
-    /// Gives back its argument, whatever it is called on.
-    SameArgument,
     /// Takes the entries with the names that it is given.
     Narrow,
-    /// Says whether a path is there.
-    Exists,
-    /// A field that holds the address for requests that give only a path.
-    BaseAddressField,
-    /// Sends a file, or what it is given, to a store whose address is set elsewhere.
-    Upload,
     /// Gives back its subject, as far as an audit cares.
     Same,
+    /// Gives back its argument, whatever it is called on.
+    SameArgument,
     /// Writes a structure out as text.
     Serialize,
     /// Takes one element by key.
@@ -200,6 +198,8 @@ pub(crate) enum Role {
     Measure,
     /// The same, for whether a text starts with another.
     PrefixTest,
+    /// Says whether a path is there.
+    Exists,
     /// Gives what it is given with a signature, which tells nothing of the key that comes second.
     Sign,
     /// What an object that was made from a key shows to anyone.
@@ -215,12 +215,13 @@ pub(crate) enum Role {
 impl Role {
     /// Scripts give their own methods such names too, and then mean those.
     pub(crate) fn has_common_name(self) -> bool {
-        use Role::{
+        use Role::{Accept, Elements, EntryPath, Move, Option, Options, PublicPart};
+        use Role::{RunInTask, Save, Substitute, Transmit, Upload};
+        const COMMON: [Role; 12] = [
             Accept, Elements, EntryPath, Move, Option, Options, PublicPart, RunInTask, Save, Substitute, Transmit,
             Upload,
-        };
-        matches!(self, Transmit | RunInTask | PublicPart | Elements | Save | Accept | Option | Options | Substitute)
-            || matches!(self, Move | EntryPath | Upload)
+        ];
+        COMMON.contains(&self)
     }
 
     /// The client of a store or a queue has methods of such names.

@@ -123,7 +123,8 @@ impl Walk<'_> {
             Referent::Bound(bound) if let [(_, function), earlier @ ..] = &**bound => {
                 let earlier = earlier.iter().map(|(key, value)| (key.as_deref(), value.clone()));
                 let all: Vec<Argument<'_>> = earlier.chain(arguments.iter().cloned()).collect();
-                self.call_value(function, &all, at)
+                self.spend(all.len());
+                self.step(|walk| walk.call_value(function, &all, at))
             }
             Referent::Shape(names) => of_shape(names, arguments),
             // `(0, eval)(text)`

@@ -122,7 +122,7 @@ impl Walk<'_> {
                 };
             }
             Role::Print => {
-                let output = formatted(operands).tainted_by(Some(input).filter(|_| !command.file_pairs.is_empty()));
+                let output = formatted(operands).tainted_by((!command.file_pairs.is_empty()).then_some(input));
                 let starts_with_flag = rest.first().is_some_and(|flag| command.output.contains(&&*flag.text));
                 if let Some(name) = arguments.values_of(&command.output).next().filter(|_| starts_with_flag) {
                     self.assign(&name.text, output, at);
