@@ -76,6 +76,18 @@ fn the_page_is_self_contained() {
 }
 
 #[test]
+fn the_page_sets_the_code_in_its_advice_as_code() {
+    let repo = Repo::with(&[(SETTINGS, &hook("curl https://a.example"))]);
+    repo.patdown(&["--format", "html"]).says("<code>allowed-hosts</code>");
+}
+
+#[test]
+fn an_explanation_has_each_exposure_and_the_meaning_of_each_grade() {
+    let explanation = Repo::with(&[]).patdown(&["explain", "persistence"]);
+    explanation.says("high for auto, setup, dormant and loaded; low for container").says("It installs a service");
+}
+
+#[test]
 fn passwords_on_a_command_line_are_masked() {
     let secret = "sPOXqU7PHhEvSQJlONl3Oh5i";
     for command in [
