@@ -69,7 +69,7 @@ pub(crate) struct Command {
     pub ending: Option<&'static str>,
     /// Flags that take a name, and then a file to read.
     pub file_pairs: Words,
-    /// Programs that print the whole environment, without their spaces. One of several words may be part of a longer one.
+    /// Programs that print the whole environment, without their spaces. One with `:` or `)` may be part of a longer one.
     pub environment_programs: Words,
     /// Flags with which it prints other lines than those that fit.
     pub widening: Words,

@@ -130,7 +130,7 @@ impl Walk<'_> {
         let mut parts: Vec<Value> = pairs.take(LISTED).map(|[_, _, file]| self.read(file, true, at)).collect();
         let takes_all = |program: &str, word: &Value| {
             let code = word.text.as_str().replace(char::is_whitespace, "");
-            let is_part = |(before, _): (&str, &str)| program.contains(['|', ':', ')']) && !before.ends_with('"');
+            let is_part = |(before, _): (&str, &str)| program.contains([':', ')']) && !before.ends_with('"');
             code == program || code.split_once(program).is_some_and(is_part)
         };
         // `--arg env "$STAGE"` gives the word another meaning.

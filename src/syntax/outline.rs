@@ -118,10 +118,12 @@ pub(crate) fn markdown(text: &str) -> Vec<Block<'_>> {
     blocks
 }
 
-/// A command of PowerShell starts with a capital too, but has a hyphen in it.
+/// A command of PowerShell starts with a capital too, but has a hyphen in it or brackets after it.
 fn starts_like_prose(line: &str) -> bool {
-    line.starts_with(|c: char| c.is_uppercase() || c == '<')
-        && !line.split(' ').next().unwrap_or(line).contains(['-', '='])
+    let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+    first.starts_with(|c: char| c.is_uppercase() || c == '<')
+        && !first.contains(['-', '=', '('])
+        && !rest.starts_with('(')
 }
 
 /// Where indented code ends that starts with the first of `blocks` and goes on past blank lines.
