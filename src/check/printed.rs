@@ -25,6 +25,8 @@ pub(super) fn examine<'t>(
         let bare = || {
             printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
         };
+        // A guard's reason names what it has refused.
+        let gives_reason = || !entry.approves && entry.kind == "hook" && matches_any(&WORDS.hook_reasons, &bare());
         let does = match &printed.kept_in {
             // A test writes samples.
             Some(_) if cause.is_test => continue,
@@ -35,11 +37,11 @@ pub(super) fn examine<'t>(
                 continue;
             }
             None if cause.is_skill_script && shows(&printed.text, SIGNALS.known.example) => continue,
-            // A guard's reason names what it has refused.
-            None if !entry.approves && entry.kind == "hook" && matches_any(&WORDS.hook_reasons, &bare()) => {
-                "prints text".to_owned()
-            }
-            None if cause.is_skill_script || entry.speaks || printed.text.contains(WORDS.hook_context_field) => {
+            None if cause.is_skill_script
+                || entry.speaks
+                || printed.text.contains(WORDS.hook_context_field)
+                || gives_reason() =>
+            {
                 "prints text".to_owned()
             }
             None => continue,

@@ -95,10 +95,13 @@ impl Walk<'_> {
     }
 
     pub(super) fn bind(&mut self, name: &str, value: Value, declares: bool) {
-        let Some(current) = self.scopes.len().checked_sub(1).filter(|_| !name.is_empty()) else { return };
-        let local = self.scopes[current].span.as_ref().filter(|_| declares && !name.starts_with('.')).map(|_| current);
-        let scope = local.or_else(|| Some(self.scope_of(name)?.0));
-        self.set(scope.map_or(Store::Module(self.scopes[current].module), Store::Scope), name, value);
+        let Some(module) = self.scopes.last().map(|scope| scope.module).filter(|_| !name.is_empty()) else { return };
+        let store = if declares && !name.starts_with('.') {
+            self.own_store()
+        } else {
+            self.scope_of(name).map_or(Store::Module(module), |(at, _)| Store::Scope(at))
+        };
+        self.set(store, name, value);
     }
 
     pub(super) fn assignment(&mut self, Assignment { targets, value, mode }: &Assignment) -> Value {

@@ -36,7 +36,7 @@ fn names_in(targets: &[Expression]) -> Vec<&EcoString> {
 
 impl Walk<'_> {
     /// Where the code that is running declares its variables.
-    fn own_store(&self) -> Store {
+    pub(super) fn own_store(&self) -> Store {
         match self.scopes.last() {
             Some(scope) if scope.is_function() => Store::Scope(self.scopes.len() - 1),
             scope => scope.map_or(Store::Shell, |scope| Store::Module(scope.module)),

@@ -26,6 +26,7 @@ impl Walk<'_> {
         let wrapped = call.receiver.filter(|receiver| receiver.text.starts_with('~'));
         let request = serves(role, call).then(|| self.web_request(result.clone()));
         let wrapped = wrapped.or(request.as_ref());
+        let any_element = || list.map_or_else(|| result.clone(), Value::any_element);
         let mut outputs = Vec::new();
         for (_, callback) in call.arguments {
             let called = if is_immediate { Called::Directly } else { Called::Later };
@@ -47,15 +48,13 @@ impl Walk<'_> {
                     }
                 }
                 Referent::Bound(_) => {
-                    let element = list.map_or_else(|| result.clone(), Value::any_element);
-                    outputs.push(self.call_value(callback, &[(None, element)], call.at));
+                    outputs.push(self.call_value(callback, &[(None, any_element())], call.at));
                 }
                 // `.then(eval)` and `map(shutil.rmtree, folders)`
                 Referent::Symbol(_)
                     if is_immediate && matches!(self.role_of(callback), Some(Role::Evaluate | Role::Remove)) =>
                 {
-                    let element = list.map_or_else(|| result.clone(), Value::any_element);
-                    self.call_value(callback, &[(None, element)], call.at);
+                    self.call_value(callback, &[(None, any_element())], call.at);
                 }
                 _ => {}
             }

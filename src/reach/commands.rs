@@ -95,7 +95,8 @@ impl Walk<'_> {
         );
         self.add_stored_options(command, &mut arguments, input, at);
         command.ending.inspect(|ending| self.repack(&arguments.operands, ending, at));
-        let input = &self.with_other_input(command, &rest, input, at);
+        let widened = self.with_other_input(command, &rest, input, at);
+        let input = widened.as_ref().unwrap_or(input);
         if !command.when.is_empty() && !arguments.has(&command.when) {
             // The archive is named from where the command starts.
             for (_, file) in arguments.options.iter_mut().filter(|(flag, _)| command.file.contains(&flag.as_str())) {

@@ -121,10 +121,16 @@ impl Walk<'_> {
         output
     }
 
-    /// `input`, and what the options or the program of a filter take besides.
-    pub(super) fn with_other_input(&mut self, command: &Command, words: &[Value], input: &Value, at: &Origin) -> Value {
+    /// `input`, and what the options or the program of a filter take besides, if it is one that can.
+    pub(super) fn with_other_input(
+        &mut self,
+        command: &Command,
+        words: &[Value],
+        input: &Value,
+        at: &Origin,
+    ) -> Option<Value> {
         if command.environment_programs.is_empty() {
-            return input.clone();
+            return None;
         }
         let pairs = words.array_windows().filter(|[flag, _, _]| command.file_pairs.contains(&&*flag.text));
         let mut parts: Vec<Value> = pairs.take(LISTED).map(|[_, _, file]| self.read(file, true, at)).collect();
@@ -138,14 +144,14 @@ impl Walk<'_> {
             |word: &str| words.array_windows().any(|[flag, it]| flag.text.starts_with("--arg") && it.text == word);
         let is_given = |program: &&str| words.iter().any(|word| takes_all(program, word)) && !is_name(program);
         parts.extend(command.environment_programs.iter().any(is_given).then(Value::environment));
-        Value::join(&parts.into_iter().chain([input.clone()]).collect::<Vec<_>>(), "")
+        parts.push(input.clone());
+        Some(Value::join(&parts, ""))
     }
 
     /// Searching a file of settings for one name takes that setting, not the file.
     fn filtered(&mut self, text: &Value, pattern: &Value, prints_only_picked: bool, at: &Origin) -> Value {
         let name = pattern.text.trim_matches(|c: char| !c.is_alphanumeric());
-        let is_one_name = name.contains('_') && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            || pattern.text.starts_with('.') && !name.is_empty();
+        let is_one_name = name.contains('_') && is_setting(name) || pattern.text.starts_with('.') && !name.is_empty();
         if let Some(names) = settings_searched_by(&pattern.text).filter(|_| prints_only_picked) {
             let each: Vec<Value> =
                 names.take(LISTED).map(|name| self.pick(text, &Value::text(&name.to_ascii_uppercase()))).collect();

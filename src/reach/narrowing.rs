@@ -52,16 +52,17 @@ impl Walk<'_> {
     pub(super) fn kept_by_filter(&mut self, call: &Call<'_>) -> Option<Value> {
         let (list, method, test) = &WORDS.environment_filter;
         let [(_, callback)] = call.arguments else { return None };
+        let callback = callback.function()?;
         let (_, after) = call.written().split_once(method).filter(|(before, _)| list.contains(&before.trim_end()))?;
-        self.code_of(callback.function()?).filter(|code| after.trim_start().starts_with(code))?;
-        if let Some(names) = self.names_let_through(callback.function()?) {
+        self.code_of(callback).filter(|code| after.trim_start().starts_with(code))?;
+        if let Some(names) = self.names_let_through(callback) {
             return self.narrowed(names, false);
         }
-        let body = self.code_of(callback.function()?)?.split_once("=>")?.1.trim_start();
+        let body = self.code_of(callback)?.split_once("=>")?.1.trim_start();
         // Any other form may let more through.
         let (subject, rest) = body.split_once(test).filter(|_| !body.contains(['|', '?', '{', ',']))?;
         let prefix = rest.strip_prefix(QUOTES)?.split(QUOTES).next().filter(|it| *it == it.to_uppercase())?;
-        let is_name = *first_name(self.syntax_of(callback.function()?)?)? == subject.trim_end_matches("[0]");
+        let is_name = *first_name(self.syntax_of(callback)?)? == subject.trim_end_matches("[0]");
         let goes_on = rest.get(prefix.len() + 2..)?.strip_prefix(')')?.trim_start();
         let prefix = (is_name && (goes_on.is_empty() || goes_on.starts_with("&&"))).then(|| Value::text(prefix))?;
         self.narrowed(vec![prefix], true)

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::statements::{indented_past, is_modifier, span_of};
+use super::extents::indented_past;
+use super::statements::{is_modifier, span_of};
 use super::tokens::{Kind, Token};
 use super::{Binding, Expression, Function, Item, MAIN, Parser, Side, types};
 

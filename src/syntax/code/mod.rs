@@ -3,6 +3,7 @@
 
 mod definitions;
 mod expressions;
+mod extents;
 mod imports;
 mod statements;
 mod strings;
