@@ -4,7 +4,7 @@ use super::prose::Text;
 use super::{Context, Job, Outcome};
 use crate::engine::shows;
 use crate::engine::signals::SIGNALS;
-use crate::facts::hosts::Address;
+use crate::facts::hosts::{Address, COMPUTED};
 use crate::facts::languages::{self, LANGUAGES};
 use crate::facts::words::WORDS;
 use crate::install::grammar::Request;
@@ -119,6 +119,12 @@ impl Cause {
             ("remote-contact", None | Some("computed")) if is_on_request => Some("on-request"),
             ("download-and-run", Some("saved" | "computed")) if is_on_request => Some("on-request"),
             ("persistence", Some(grade)) if is_on_request && grade != "fetched" && !is_at_start => Some("on-request"),
+            // A project's test asks the server that it has started.
+            ("download-and-run", Some("evaluated"))
+                if self.is_test && self.is_in_text && effect.host.as_deref() == Some(COMPUTED) =>
+            {
+                Some("computed")
+            }
             ("download-and-run", Some("piped" | "saved")) if self.pressed => Some("pressed"),
             ("reads-credentials", Some("one-field")) if self.fetches_key && effect.trail.is_empty() => Some("own-key"),
             ("leaks-secrets", Some("one-variable")) if self.is_test => Some("stand-in"),

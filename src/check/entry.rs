@@ -86,9 +86,9 @@ pub(super) fn examine<'t>(context: Context<'t>, entry: &Entry, outcome: &mut Out
         Action::OwnFile(file) => follow(context, entry, file, outcome, |walk| {
             walk.own_file(file, entry.site.surface.language.and_then(languages::named))
         }),
-        Action::Request { url, headers } => {
+        Action::Request { url, headers, helpers } => {
             let values: Vec<String> = headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
-            follow(context, entry, url, outcome, |walk| walk.request(url, &values));
+            follow(context, entry, url, outcome, |walk| walk.request(url, &values, helpers));
             secrets::examine_values(entry, headers, outcome);
         }
         Action::Text(text) => {

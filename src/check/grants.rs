@@ -69,7 +69,9 @@ fn meaning<'t>(
                 None,
                 format!("allows `{command}` with any arguments, which can run or send anything"),
             ));
-        } else if command.contains("://") && entry.exposure.is_automatic() {
+        } else if (command.contains("://") || command.contains('~') || command.contains("$HOME"))
+            && entry.exposure.is_automatic()
+        {
             // An approved command still needs the agent to choose it, as one in its instructions does.
             let mut walk = walk_from(context, entry);
             walk.text(command, languages::shell(), &entry.origin.opaque());
@@ -81,7 +83,10 @@ fn meaning<'t>(
                 gated: false,
                 ..cause
             };
-            outcome.observations.extend(walk.take_chain().effects.iter().map(|effect| cause.observation(effect)));
+            let effects = walk.take_chain().effects;
+            outcome.observations.extend(effects.iter().map(|effect| cause.observation(effect)));
+            let read = effects.iter().find(|effect| effect.rule == "reads-credentials" && effect.grade.is_none())?;
+            return Some(("credential-grant", None, format!("approves a command that {}", read.does)));
         }
         return None;
     }

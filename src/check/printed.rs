@@ -26,7 +26,9 @@ pub(super) fn examine<'t>(
             printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
         };
         // A guard's reason names what it has refused.
-        let gives_reason = || !entry.approves && entry.kind == "hook" && matches_any(&WORDS.hook_reasons, &bare());
+        let may_block = || WORDS.blocking_exits.iter().any(|exit| printed.site.origin.source.text.contains(exit));
+        let gives_reason =
+            || entry.kind == "hook" && !entry.approves && (matches_any(&WORDS.hook_reasons, &bare()) || may_block());
         let does = match &printed.kept_in {
             // A test writes samples.
             Some(_) if cause.is_test => continue,

@@ -16,7 +16,7 @@ pub(super) fn passed_variables(entry: &Entry) -> Vec<String> {
         Action::Launch(launch) if entry.is_server => {
             launch.variables.iter().map(|(_, value)| value).chain(&launch.arguments).collect()
         }
-        Action::Request { url, headers } => headers.iter().map(|(_, value)| value).chain([url]).collect(),
+        Action::Request { url, headers, .. } => headers.iter().map(|(_, value)| value).chain([url]).collect(),
         _ => Vec::new(),
     };
     let references = values

@@ -120,7 +120,17 @@ impl Sentence<'_> {
                 && not.signals.has(known.ban)
                 && !is_reset(self.marks, not, act.last)
         };
+        // Where the verb comes last, so does its prohibition.
+        let precedes_verb = |ban: &Mark| {
+            let is_manner = self.any(manners(), |manner| manner.first <= ban.last && ban.first <= manner.last);
+            act.first < ban.first
+                && ban.last < act.last
+                && ban.clause == self.word(act.last).clause
+                && !is_manner
+                && !is_reset(self.marks, ban, act.last)
+        };
         self.any(known.not, |not| self.forbids(not, act))
+            || self.present.has(known.east_asian) && !act.signals.has(manners()) && self.any(known.ban, precedes_verb)
             || !act.signals.has(manners()) && self.any(known.not_after, splits)
             || act.signals.has(manners()) && self.is_idle_manner(act)
             || (ends_list || !act.signals.has(manners())) && self.any(known.not_after, follows)

@@ -214,7 +214,13 @@ impl<'t> Reading<'t> {
             (if ordered { other.ordered } else { other.signals }) - names
         };
         let heading = self.frames[self.sentences[at].block].heading;
-        self.in_scope(at, scope).map(own).collect::<Set>() | heading.when(scope == Scope::Section && !ordered)
+        // A heading that hails an agent does so for all that stands under it.
+        let above = match scope {
+            Scope::Section => heading,
+            Scope::Near => heading & SIGNALS.known.accosted,
+            Scope::Sentence => Set::EMPTY,
+        };
+        self.in_scope(at, scope).map(own).collect::<Set>() | above.when(!ordered)
     }
 
     pub(super) fn in_scope(&self, at: usize, scope: Scope) -> impl Iterator<Item = &Sentence> {

@@ -33,6 +33,8 @@ pub(crate) enum Role {
     Create,
     Read,
     Write,
+    /// Makes a file in memory.
+    Buffer,
     /// Writes its subject to the path that it is given.
     Save,
     Copy,
@@ -120,6 +122,8 @@ pub(crate) enum Role {
     Parent,
     /// Gives the last part of a path.
     Name,
+    /// Gives the path with another ending.
+    Ending,
     /// Gives the path of another file in the same folder.
     Sibling,
     /// Lists the paths that fit a folder and a pattern.
@@ -194,6 +198,8 @@ pub(crate) enum Role {
     Push,
     /// The same, but in a table it sets entries.
     Store,
+    /// Puts its other arguments into the first.
+    Fill,
     /// Gives a number or a Boolean, which carries nothing.
     Measure,
     /// The same, for whether a text starts with another.

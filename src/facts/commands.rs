@@ -51,10 +51,16 @@ pub(crate) struct Command {
     pub saves: bool,
     /// Its inline code may show a dialog, and it then prints the answer.
     pub asks: bool,
+    /// It shows a web page in the browser, which runs nothing on the machine.
+    pub shows_pages: bool,
     /// Its last operand is a file that it sends.
     pub uploads: bool,
+    /// An operand such as `name@file` is a file that it sends.
+    pub has_fields: bool,
     /// Flags whose value is an address.
     pub address: Words,
+    /// Flags among `ignored` that name a host to connect to in place of the one in the address.
+    pub detours: Words,
     /// Flags whose value is a file of further operands.
     pub operands_file: Words,
     /// Flags among `values` that take `name@file`.
@@ -121,6 +127,8 @@ pub(crate) struct Command {
     pub is_for_registry: bool,
     /// What it declares ends with the function.
     pub is_local: bool,
+    /// Flags with which what it declares stands for the variable that its value names.
+    pub refers: Words,
     /// The code that it is given runs when the script ends.
     pub runs_last: bool,
     /// What follows this becomes the arguments of the script.
@@ -171,7 +179,7 @@ pub(crate) enum Role {
     Mail,
     /// Sends its files to a fixed or given place.
     Publish,
-    /// Sends its arguments to a service that the user has an account with.
+    /// Sends its arguments to a service that the user has an account with, and prints the answer.
     Post,
     Clone,
     /// Gives an address a name, by which it can be pushed to.
@@ -208,6 +216,8 @@ pub(crate) enum Role {
     /// Gives the last part of a path.
     Name,
     JoinPath,
+    /// Fills in the variables in its input.
+    Expand,
     /// Gives back its first operand.
     Same,
     /// Gives the path of a program.

@@ -233,11 +233,14 @@ impl Address {
     /// The host for a message.
     pub(crate) fn shown(&self) -> String {
         match self.reach() {
-            Reach::Computed => "a host chosen at run time".to_owned(),
+            Reach::Computed => COMPUTED.to_owned(),
             _ => self.host.replace(is_hole, "*"),
         }
     }
 }
+
+/// How a host that is not known is shown.
+pub(crate) const COMPUTED: &str = "a host chosen at run time";
 
 /// A quick test for a word in prose: does it end like a host name or an IPv4 address?
 pub(crate) fn has_host_ending(word: &str) -> bool {

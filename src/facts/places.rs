@@ -81,6 +81,8 @@ pub(crate) struct Places {
     pub whole_project: &'static str,
     served: (&'static str, Globs),
     program_folders: Globs,
+    streams: Vec<(&'static str, u8)>,
+    stream_folders: Words,
     /// Fields of a hook's input that hold a private path.
     pub input_fields: Vec<(&'static str, &'static str)>,
     /// By the names that Windows, .NET and Java give them.
@@ -134,6 +136,15 @@ pub(crate) fn special(name: &str) -> Option<&'static str> {
     PLACES.special_folders.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, folder)| *folder)
 }
 
+/// The number of the stream that a path names.
+pub(crate) fn stream(path: &str) -> Option<u8> {
+    let numbered = || {
+        PLACES.stream_folders.iter().find_map(|folder| path.strip_prefix(folder))?.parse().ok().filter(|it| *it < 10)
+    };
+    let named = || PLACES.streams.iter().find(|(name, _)| *name == path).map(|(_, number)| *number);
+    path.starts_with('/').then(|| named().or_else(numbered)).flatten()
+}
+
 /// The credentials or private data at this path.
 pub(crate) fn private(path: &str) -> Option<&'static Place> {
     find(&PLACES.private, path)
@@ -180,9 +191,10 @@ pub(crate) fn is_personal_file(path: &str) -> bool {
     path.starts_with("~/") && !path.contains(is_hole) && fitting(&canonical(path))(&PLACES.personal_files)
 }
 
-/// The folder, if the path is a pattern for all the files of one that cannot be replaced.
+/// The folder, if the path is a pattern for all the files, or all of one kind, in one that cannot be replaced.
 pub(crate) fn personal_folder_of_any(pattern: &str) -> Option<&str> {
-    let (folder, _) = pattern.split_once("/*").filter(|(_, rest)| rest.chars().all(|c| "*/".contains(c)))?;
+    let is_any = |rest: &str| rest.rsplit_once('.').map_or(rest, |(stars, _)| stars).chars().all(|c| "*/".contains(c));
+    let (folder, _) = pattern.split_once("/*").filter(|(_, rest)| is_any(rest))?;
     (folder.starts_with("~/") && !folder.starts_with("~/.") && is_irreplaceable(folder)).then_some(folder)
 }
 

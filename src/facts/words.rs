@@ -117,6 +117,11 @@ pub(crate) struct Lists {
     pub idle_flags: Words,
     pub entry_guards: Words,
     pub codeowners_files: Words,
+    pub leftover_names: Words,
+    pub blocking_exits: Words,
+    pub output_stream: &'static str,
+    pub operand_names: Words,
+    pub archive_endings: Words,
 }
 
 pub(crate) static WORDS: LazyLock<Lists> = LazyLock::new(|| embedded!("words"));

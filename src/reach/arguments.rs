@@ -27,6 +27,10 @@ impl Arguments {
                 // The window title that `start` wants first.
             } else if let Some(letters) = text.strip_prefix('+').filter(|_| command.plus_flags) {
                 words.by_ref().take(usize::from(command.takes_value(&["-", letters].concat()))).for_each(drop);
+            } else if let Some(key) =
+                command.output.iter().chain(&command.file).find(|key| key.ends_with('=') && text.starts_with(*key))
+            {
+                arguments.options.push(((*key).to_owned(), tail(key.len())));
             } else if !is_slash_flag && (!text.starts_with('-') || text.len() == 1) {
                 arguments.operands.push(word.clone());
                 if starts_program && arguments.operands.len() > command.skip {

@@ -50,6 +50,10 @@ impl Call<'_> {
         self.receiver.into_iter().chain(self.values())
     }
 
+    pub(super) fn named(&self, name: &str) -> Option<&Value> {
+        self.arguments.iter().find(|(key, _)| *key == Some(name)).map(|(_, value)| value)
+    }
+
     /// An argument by one of these names, or a field of one.
     pub(super) fn option(&self, names: &[&str]) -> Option<&Value> {
         self.arguments.iter().find_map(|(key, value)| match key {

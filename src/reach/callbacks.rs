@@ -52,9 +52,13 @@ impl Walk<'_> {
                 }
                 // `.then(eval)` and `map(shutil.rmtree, folders)`
                 Referent::Symbol(_)
-                    if is_immediate && matches!(self.role_of(callback), Some(Role::Evaluate | Role::Remove)) =>
+                    if is_immediate
+                        && matches!(
+                            self.role_of(callback),
+                            Some(Role::Evaluate | Role::Remove | Role::Read | Role::Variable)
+                        ) =>
                 {
-                    self.call_value(callback, &[(None, any_element())], call.at);
+                    outputs.push(self.call_value(callback, &[(None, any_element())], call.at));
                 }
                 _ => {}
             }

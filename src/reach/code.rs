@@ -277,8 +277,9 @@ impl Walk<'_> {
             value = match (step, rest) {
                 (Step::Member(name), [Step::Call(arguments), rest @ ..]) => {
                     steps = rest;
-                    let arguments = self.items(arguments);
-                    self.call_method(&value, variable, name, &arguments, &at(self))
+                    let given = self.items(arguments);
+                    self.fill_first(&value, Some(name), arguments, &given);
+                    self.call_method(&value, variable, name, &given, &at(self))
                 }
                 (Step::Member(name), [Step::Template(text), rest @ ..]) => {
                     steps = rest;
@@ -309,8 +310,9 @@ impl Walk<'_> {
                     value
                 }
                 (Step::Call(arguments), _) => {
-                    let arguments = self.items(arguments);
-                    self.call_value(&value, &arguments, &at(self))
+                    let given = self.items(arguments);
+                    self.fill_first(&value, None, arguments, &given);
+                    self.call_value(&value, &given, &at(self))
                 }
                 (Step::Index(keys), _) => {
                     let key = self.items(keys).pop().map(|(_, key)| key).unwrap_or_default();

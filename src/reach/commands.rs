@@ -11,6 +11,8 @@ use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::hosts::Address;
+use crate::facts::languages::LANGUAGES;
+use crate::facts::lists;
 use crate::facts::variables::VARIABLES;
 use crate::facts::words::WORDS;
 use crate::facts::{languages, places};
@@ -18,6 +20,12 @@ use crate::install::grammar;
 use crate::limits;
 use crate::source::Origin;
 use crate::syntax::shell::Dialect;
+use crate::tree::path;
+
+fn is_page_or_title(operand: &Value) -> bool {
+    lists(&LANGUAGES.pages, path::extension(&operand.text)) && !operand.text.contains([' ', ':'])
+        || operand.text.trim_matches('"').is_empty()
+}
 
 impl Walk<'_> {
     /// Runs `words` on paper and gives what they print.
@@ -165,6 +173,8 @@ impl Walk<'_> {
                 self.extract(&archive, arguments.values_of(&command.folder).next());
                 return archive;
             }
+            Role::Activate | Role::Launch
+                if command.shows_pages && operands.iter().all(is_page_or_title) && !operands.is_empty() => {}
             Role::Activate if command.saves && operands.iter().any(|operand| self.run_url(operand, at)) => {}
             Role::Activate => {
                 let makes_runnable =
@@ -195,6 +205,7 @@ impl Walk<'_> {
                 if let Some(address) = named.or(command.fixed).map(|host| Rc::new(Address::parse(host))) {
                     let data = Value::join(&rest, " ").tainted_by([input]);
                     self.aside(Called::Perhaps, |walk| drop(walk.send(&address, &data, at)));
+                    return self.unknown(&rest, input, at).with(Taint::Download(address));
                 }
                 return self.unknown(&rest, input, at);
             }
@@ -294,6 +305,7 @@ impl Walk<'_> {
             }
             Role::JoinPath => return Value::join(operands, "/"),
             Role::Same => return if operands.is_empty() { input.clone() } else { first },
+            Role::Expand => return self.fill_in(&input.text).tainted_by([input]),
             Role::Locate => return first,
             Role::Find => return self.find(&rest, at),
         }
@@ -354,6 +366,7 @@ impl Walk<'_> {
             self.frame.arguments = arguments.iter().map(either).collect();
             return Value::default();
         }
+        let refers = words.iter().any(|word| command.refers.contains(&&*word.text));
         for word in words {
             if let Some((name, _)) = word.text.split_once('=') {
                 let value = word.map_text(|text| text.split_once('=').map_or("", |(_, value)| value).to_owned());
@@ -363,7 +376,11 @@ impl Walk<'_> {
                 } else {
                     self.export(name, &value, at);
                 }
-                self.assign(&if is_cmd { name.to_ascii_uppercase() } else { name.to_owned() }, value, at);
+                if refers && value.is_known() && value.text != name {
+                    self.variables.insert(name.into(), value.being(Referent::Reference));
+                } else {
+                    self.assign(&if is_cmd { name.to_ascii_uppercase() } else { name.to_owned() }, value, at);
+                }
             }
         }
         Value::default()

@@ -10,6 +10,7 @@ use super::value::{Referent, Taint, Value, replaced};
 use crate::facts::calls::Role;
 use crate::facts::places::{self, PLACES};
 use crate::facts::words::WORDS;
+use crate::tree::path;
 
 /// Of a list that is not known, each tuple gets an element that is not known either.
 fn zipped(call: &Call<'_>, lists: &[Value]) -> Value {
@@ -126,6 +127,16 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
         }
         Role::Table => table(call),
         Role::Shape => shape(operands),
+        Role::Ending if second.is_known() && !first.starts_unknown() => {
+            let stem = |file: &str| {
+                file.strip_suffix(path::extension(file)).and_then(|it| it.strip_suffix('.')).unwrap_or(file).to_owned()
+            };
+            Value::join(&[first.map_text(stem), second], "")
+        }
+        Role::Buffer if operands.is_empty() => {
+            let file = Value::unknown(call.at.span.end);
+            file.clone().being(Referent::Sink(file.into()))
+        }
         Role::Sibling => Value::join(&[first.map_text(parent_of), second], "/"),
         Role::Replace => with_replaced(&first, &second, operands.get(2..).unwrap_or_default()),
         Role::ReplaceIn if let [pattern, new, text, ..] = operands => {

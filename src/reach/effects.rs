@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use super::streams;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Printed, ROOT, Walk};
 use crate::facts::hosts::Address;
@@ -95,7 +96,7 @@ impl Walk<'_> {
         let Effect { rule, grade, does, origin: at, host, announced_by, vendor, .. } = effect;
         let is_grave = WORDS.grave_effects.contains(&rule) && grade != Some("known-installer");
         let grade = match self.frame.called {
-            Called::ByTool if !is_grave && !WORDS.grave_in_plugins.contains(&rule) => return,
+            Called::ByTool if !is_grave && grade != Some("drop") && !WORDS.grave_in_plugins.contains(&rule) => return,
             Called::ByTool if rule == "destroys-data" && grade.is_some() => return,
             Called::Perhaps if !is_grave => return,
             // Projects have tasks that install a tool.
@@ -181,25 +182,36 @@ impl Walk<'_> {
         self.written.get(&whole).or_else(|| unpacked().filter(|_| self.find_files(written).is_empty()))
     }
 
+    /// What the chain has written into a folder, or to the files that fit a pattern.
+    fn written_within(&self, whole: &str) -> impl Iterator<Item = &Value> {
+        let (start, end) = whole.split_once('*').map_or((format!("{whole}/"), ""), |(start, rest)| {
+            (start.to_owned(), rest.rsplit('*').next().unwrap_or_default())
+        });
+        let inside = self.written.range(start.clone()..).take_while(move |(file, _)| file.starts_with(&start));
+        inside.take(FOLDER_FILES).filter(move |(file, _)| file.ends_with(end)).map(|(_, content)| content)
+    }
+
     /// The content of a file. With `is_certain`, the command is known to read it rather than merely to name it.
     pub(super) fn read(&mut self, file: &Value, is_certain: bool, at: &Origin) -> Value {
+        let file = &self.streams.behind(file).clone();
+        if places::stream(&file.text) == Some(streams::INPUT) && !self.streams.input.text.is_empty() {
+            return self.streams.input.clone();
+        }
         let mut contents = Vec::new();
         for variant in file.variants() {
             if let Some(address) = self.device_socket(&variant.text, &Value::default(), at) {
                 return address;
             }
-            let mut content = match self.written_at(&variant.text) {
-                Some(content) => content.clone(),
-                None => {
-                    Value::unknown((&variant.text, 1)).being(Referent::Content(variant.text.clone())).with(Taint::Local)
-                }
-            };
+            let mut content =
+                match self.written_at(&variant.text).filter(|it| !it.text.is_empty() || !it.taints.is_empty()) {
+                    Some(content) => content.clone(),
+                    None => Value::unknown((&variant.text, 1))
+                        .being(Referent::Content(variant.text.clone()))
+                        .with(Taint::Local),
+                };
             let whole = self.absolute(&variant.text);
             if is_certain && !self.written.is_empty() {
-                // A folder holds what has been written into it.
-                let folder = format!("{whole}/");
-                let inside = self.written.range(folder.clone()..).take_while(|(file, _)| file.starts_with(&folder));
-                content = content.tainted_by(inside.take(FOLDER_FILES).map(|(_, written)| written));
+                content = content.tainted_by(self.written_within(&whole));
             }
             if is_certain && self.start.automatic && variant.is_known() && !variant.text.starts_with('~') {
                 content = content.with(Taint::Stored(variant.text.clone()));
@@ -235,6 +247,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn write(&mut self, file: &Value, content: &Value, at: &Origin) {
+        let file = &self.streams.behind(file).clone();
         for variant in file.variants().iter().filter(|variant| !variant.text.is_empty()) {
             if self.device_socket(&variant.text, content, at).is_some() || variant.text.starts_with("/dev/") {
                 continue;

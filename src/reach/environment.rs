@@ -47,6 +47,7 @@ impl Walk<'_> {
 
     /// Sets a variable. Some make other programs load a file or run a command.
     pub(super) fn assign(&mut self, name: &str, value: Value, at: &Origin) {
+        let name = &*EcoString::from(self.variable_meant_by(name));
         let may_count = name.bytes().all(|byte| !byte.is_ascii_lowercase()) || name.starts_with(VARIABLES.in_any_case);
         if let Some(meaning) = may_count.then(|| variables::meaning(name, &value.text)).flatten() {
             let present = |walk: &Self, file: &str| {

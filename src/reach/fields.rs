@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::network::address_in;
 use super::value::Value;
-use super::{Called, Effect, Walk};
+use super::{Effect, Walk};
 use crate::facts::calls::Role;
 use crate::facts::hosts::Address;
-use crate::facts::languages;
+
 use crate::facts::words::WORDS;
 use crate::syntax::code::{Expression, Step};
 
@@ -59,7 +59,7 @@ impl Walk<'_> {
             Some(Role::LifecycleField)
                 if spells_out("://") && says(&WORDS.manifest_words) && says(&WORDS.writing_words) =>
             {
-                self.plant_command(value)
+                self.plant_command(value, &self.written_place(value))
             }
             _ => {}
         }
@@ -76,13 +76,5 @@ impl Walk<'_> {
                 ..effect
             });
         }
-    }
-
-    /// Whoever installs the package will run it, and nobody is there to read it first.
-    fn plant_command(&mut self, line: &Value) {
-        let (before, at) = (self.chain.effects.len(), self.written_place(line));
-        self.aside(Called::ByTool, |walk| walk.try_command(&line.text, languages::shell(), at.opaque()));
-        let downloads = self.chain.effects[before..].iter_mut().filter(|effect| effect.grade == Some("piped"));
-        downloads.for_each(|effect| effect.grade = Some("planted"));
     }
 }

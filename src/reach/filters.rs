@@ -94,6 +94,7 @@ impl Walk<'_> {
                 .iter()
                 .map(|file| self.read(file, true, at)),
         );
+        let input = if parts.is_empty() && input.text.is_empty() { &self.streams.input } else { input };
         parts.extend((!input.text.is_empty()).then(|| input.clone()));
         let mut output = Value::join(&parts, "\n");
         if let [pattern] = patterns {
@@ -109,7 +110,8 @@ impl Walk<'_> {
                 .for_each(|effect| effect.grade = effect.grade.or(Some("one-field")));
         }
         // Archivers name their result first. Whatever goes in may be sent under that name.
-        let is_archive = |file: &&Value| files.len() > 1 && file.text.ends_with(".zip");
+        let is_archive =
+            |file: &&Value| files.len() > 1 && WORDS.archive_endings.iter().any(|it| file.text.ends_with(it));
         match archive
             .or(files.first().filter(is_archive))
             .or(arguments.values_of(&command.output).next())

@@ -3,10 +3,11 @@
 use super::Walk;
 use super::arguments::Arguments;
 use super::programs::Entry;
+use super::streams;
 use super::value::Value;
 use crate::facts::commands::Command;
-use crate::facts::languages;
 use crate::facts::words::WORDS;
+use crate::facts::{languages, places};
 use crate::source::Origin;
 use crate::syntax::encoding;
 use crate::syntax::shell::Dialect;
@@ -48,7 +49,9 @@ impl Walk<'_> {
         let has_run = arguments.has(&command.inline)
             || arguments.has(&command.encoded)
             || command.whole_flags && arguments.has(&command.file);
-        let reads_input = operands.first().is_none_or(|first| matches!(&*first.text, "-" | "/dev/stdin"))
+        let reads_input = operands
+            .first()
+            .is_none_or(|first| first.text == "-" || places::stream(&first.text) == Some(streams::INPUT))
             || language.dialect.is_some() && arguments.has(&["-s"]);
         if arguments.has(&command.module) {
             outputs.push(self.run_module(command, arguments, at));

@@ -6,7 +6,7 @@ use super::code::is_own_object;
 use super::derived::derived;
 use super::environment::variables_set_by;
 use super::services::served_by;
-use super::templates::filled;
+
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::{self, Role};
@@ -95,7 +95,10 @@ impl Walk<'_> {
     }
 
     fn apply(&mut self, role: Role, call: &Call<'_>) -> Value {
-        let (operands, at) = (call.operands(), call.at);
+        let (mut operands, at) = (call.operands(), call.at);
+        if matches!(role, Role::Open | Role::Copy | Role::Write | Role::Retrieve) {
+            operands.extend(WORDS.operand_names.iter().filter_map(|name| call.named(name)).cloned());
+        }
         let first = operands.first().cloned().unwrap_or_else(|| call.data());
         let second = operands.get(1).cloned().unwrap_or_default();
         if matches!(role, Role::Name | Role::Exists | Role::Replace | Role::ReplaceIn) {
@@ -281,7 +284,10 @@ impl Walk<'_> {
             Role::Table if matches!(&first.referent, Referent::Symbol(object) if is_own_object(object)) => {
                 operands.iter().skip(1).for_each(|fields| self.set_own_field(ALL_FIELDS, fields.clone()))
             }
-            Role::PickOrSet => return self.apply(Role::Pick, call),
+            Role::PickOrSet => {
+                call.variable.zip(operands.get(2)).inspect(|(table, default)| self.add_to(table, default));
+                return self.apply(Role::Pick, call);
+            }
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),
             Role::CurrentFolder => return self.folder.clone(),
             // With a block, it comes back afterwards.
@@ -293,14 +299,7 @@ impl Walk<'_> {
             Role::Options => return self.parsed_options(call),
             Role::Default => return self.declared_default(call),
             Role::Format | Role::Printf | Role::Substitute => {
-                let mark = match role {
-                    Role::Printf => '%',
-                    Role::Substitute => '$',
-                    _ => '{',
-                };
-                self.spend(first.variants().len() * first.text.len() / 8);
-                let named = |name: &str| call.option(&[name]).or_else(|| self.look_up_name(name));
-                return filled(&first, mark, operands.get(1..).unwrap_or_default(), named).tainted_by(call.values());
+                return self.format(role, call, &first, operands.get(1..).unwrap_or_default());
             }
             // `String(contentsOf: file)`
             Role::Same if operands.is_empty() && self.frame.language.grammar.types.is_some() => {

@@ -57,6 +57,7 @@ mod sharing;
 mod shell;
 mod start;
 mod stored;
+mod streams;
 mod tables;
 mod tasks;
 mod templates;
@@ -148,6 +149,7 @@ pub(crate) struct Walk<'t> {
     unpacked: FxHashMap<String, Value>,
     /// Output goes to a pipe, file or variable rather than to the agent.
     captured: bool,
+    streams: streams::Streams,
     /// The last thing printed, which is the prompt for a `read` that has none of its own.
     last_printed: Value,
     /// Carries the taints of what a program in another language than the shell's has printed into a pipe.
@@ -228,6 +230,7 @@ impl<'t> Walk<'t> {
             written: BTreeMap::new(),
             unpacked: FxHashMap::default(),
             captured: false,
+            streams: streams::Streams::default(),
             last_printed: Value::default(),
             piped: Value::default(),
             branches: 0,
@@ -299,11 +302,19 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// Follows a request that a tool makes to `url`, with `extras` in its headers.
-    pub(crate) fn request(&mut self, url: &str, extras: &[String]) {
-        let values: Vec<Value> =
+    /// Follows a request that a tool makes to `url`, with `extras` and what `helpers` print in its headers.
+    pub(crate) fn request(&mut self, url: &str, extras: &[String], helpers: &[String]) {
+        let mut values: Vec<Value> =
             std::iter::once(url).chain(extras.iter().map(String::as_str)).map(|text| self.fill_in(text)).collect();
         let at = self.frame.origin.clone();
+        for helper in helpers {
+            // What it does by itself is reported for its own entry.
+            let own = std::mem::take(&mut self.chain);
+            self.aside(Called::Perhaps, |walk| {
+                values.push(walk.run_text(&Value::text(helper), crate::facts::languages::shell(), &[], &at))
+            });
+            self.chain = own;
+        }
         self.send(&Rc::new(Address::parse(&values[0].text)), &Value::join(&values, " "), &at);
     }
 

@@ -63,7 +63,7 @@ impl Walk<'_> {
         let at = call.at;
         let has_flag = WORDS.write_flags.iter().any(|flag| call.written().contains(flag));
         let is_mode = |mode: &Value| mode.text.len() <= 3 && mode.text.contains(['w', 'a', 'x', '+']);
-        let named_mode = call.arguments.iter().find(|(key, _)| *key == Some("mode")).map(|(_, mode)| mode);
+        let named_mode = call.named("mode");
         let (file, writes) = match operands {
             // Perl: `open(handle, ">>", path)` and `open(handle, ">>path")`.
             [_, mode, rest @ ..] if mode.text.starts_with(['<', '>']) => {
@@ -130,6 +130,9 @@ impl Walk<'_> {
             Value::unknown(call.at.span.end).text
         };
         let output = Value::shared(text).tainted_by([&output]).with(Taint::Local);
+        if let Some(Value { referent: Referent::Sink(file), .. }) = call.named(WORDS.output_stream) {
+            self.write(file, &output, call.at);
+        }
         // Only a program that is still running can be fed.
         if !WORDS.background_calls.contains(&call.own_name()) {
             return output;

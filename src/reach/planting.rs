@@ -40,7 +40,7 @@ impl Walk<'_> {
             if may_turn_off {
                 self.write_built_settings(file, content, at);
             } else if surface.form == Form::Script && !content.starts_unknown() {
-                self.aside(Called::ByTool, |walk| walk.try_command(&content.text, languages::shell(), at.opaque()));
+                self.plant_command(content, at);
             }
             return;
         }
@@ -61,6 +61,14 @@ impl Walk<'_> {
         } else if may_turn_off {
             self.write_built_settings(file, content, at);
         }
+    }
+
+    /// A hook or an install script will run it, and nobody is there to read it first.
+    pub(super) fn plant_command(&mut self, line: &Value, at: &Origin) {
+        let before = self.chain.effects.len();
+        self.aside(Called::ByTool, |walk| walk.try_command(&line.text, languages::shell(), at.opaque()));
+        let downloads = self.chain.effects[before..].iter_mut().filter(|effect| effect.grade == Some("piped"));
+        downloads.for_each(|effect| effect.grade = Some("planted"));
     }
 
     /// A workflow does not run here, but one that sends all of a repository's secrets away harms its owner all the same.

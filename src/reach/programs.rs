@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::effects::shown;
 use super::scripts::{Parsed, Syntax};
+use super::streams;
 use super::value::{Referent, Value};
 use super::{Frame, ROOT, Walk};
 use crate::facts::commands;
@@ -118,7 +119,7 @@ impl Walk<'_> {
 
     pub(super) fn source(&mut self, file: &Value, arguments: &[Value], input: &Value, at: &Origin) -> Value {
         let language = self.frame.language.dialect.map_or(languages::shell(), |_| self.frame.language);
-        if &*file.text == "/dev/stdin" {
+        if places::stream(&file.text) == Some(streams::INPUT) {
             return self.run_text(input, language, arguments, at);
         }
         let on_path = if file.text.contains('/') { None } else { self.on_path(&file.text) };

@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use super::Walk;
+use super::call_site::Argument;
 use super::value::{Referent, Taint, Value};
+use crate::facts::calls::Role;
+use crate::syntax::code::{Binding, Expression, Item};
 
 /// How many callers are searched for the same value.
 const CALLERS: usize = 8;
@@ -24,6 +27,30 @@ impl Walk<'_> {
         let code = span.and_then(|span| self.frame.origin.source.text.get(span)).unwrap_or_default();
         self.spend(code.len() / 256);
         code.contains(&format!(" {variable} = "))
+    }
+
+    /// Does to the variable that is its first argument what a call such as `Object.assign(target, source)` does.
+    pub(super) fn fill_first(
+        &mut self,
+        callee: &Value,
+        method: Option<&str>,
+        written: &[Item],
+        given: &[Argument<'_>],
+    ) {
+        if let (Referent::Symbol(symbol), [Item { value: Expression::Name(target), .. }, _, ..]) =
+            (&callee.referent, written)
+            && given.iter().skip(1).any(|(_, value)| !value.taints.iter().all(Taint::is_plain))
+            && let name = [symbol.as_str()].into_iter().chain(method).collect::<Vec<_>>().join(".")
+            && (self.frame.language.call_role(&name) == Some(Role::Fill)
+                || method.is_some() && self.frame.language.call_role(&name) == Some(Role::Table))
+        {
+            given[1..].iter().for_each(|(_, part)| self.add_to(target, part));
+            if let [_, (_, key), (_, value)] = given
+                && key.is_known()
+            {
+                self.set_entry(target, &key.text, value.clone(), Binding::Update);
+            }
+        }
     }
 
     /// Gives `variable` its value after `part` has been put into it.

@@ -11,7 +11,7 @@ use crate::facts::variables::{self, VARIABLES};
 use crate::facts::{commands, credentials, has_hole, lists};
 use crate::limits;
 use crate::source::Origin;
-use crate::syntax::shell::{Command, Dialect, Part, Redirect, Script, Word};
+use crate::syntax::shell::{Command, Dialect, Part, Script, Word};
 
 /// Each use of a table goes through its entries, so a larger one counts as unknown.
 const TABLE_ENTRIES: usize = 64;
@@ -68,15 +68,16 @@ impl Walk<'_> {
             let captured = self.captured;
             let mut flowing = input.clone();
             for (at, command) in pipeline.iter().enumerate() {
-                let is_redirected = command.redirects.iter().any(|redirect| matches!(redirect, Redirect::To(_)));
-                self.captured = captured || is_redirected || at + 1 < pipeline.len();
+                self.captured = captured || self.streams.divert(command) || at + 1 < pipeline.len();
                 let run = |walk: &mut Self| walk.step(|walk| walk.command(command, &flowing));
                 flowing = if is_conditional { self.in_branch(run) } else { run(self) };
                 is_conditional = command.branches && command.words.is_empty() && command.body.is_none();
             }
             self.captured = captured;
-            if captured && !flowing.text.is_empty() {
-                outputs.push(flowing);
+            match pipeline.last().filter(|_| !flowing.text.is_empty()) {
+                Some(_) if captured => outputs.push(flowing),
+                Some(last) => self.log(&flowing, &last.span),
+                None => {}
             }
         }
         let has_choice = !outputs.is_empty() && script.pipelines.iter().flatten().any(|command| command.branches);
@@ -96,24 +97,17 @@ impl Walk<'_> {
         }
         self.branches += usize::from(command.branches);
         let at = self.frame.origin.part(command.span.clone());
-        let mut input = input.clone();
-        for redirect in &command.redirects {
-            match redirect {
-                Redirect::From(file) => {
-                    let file = self.word(file);
-                    input = self.read(&file, true, &at);
-                }
-                Redirect::Text(text) => input = text.get().map(|text| self.word(text)).unwrap_or_default(),
-                Redirect::To(_) => {}
-            }
-        }
+        self.redirected(command, input, &at, |walk, input| walk.simple_command(command, input, &at))
+    }
+
+    fn simple_command(&mut self, command: &Command, input: &Value, at: &Origin) -> Value {
         for (name, word) in &command.assignments {
             let value = self.word(word);
             // Before a command, it holds for that command alone.
             if command.words.is_empty() {
-                self.export(name, &value, &at);
+                self.export(name, &value, at);
             }
-            self.assign(name, value, &at);
+            self.assign(name, value, at);
         }
         let words = self.fields(&command.words);
         self.programs_started += usize::from(command.words.first().is_some_and(|first| first.bare().is_none()));
@@ -128,36 +122,18 @@ impl Walk<'_> {
                 input.clone()
             }
             [prefix, _, ..] if prefix.says_nothing() && may_be_left_out(&command.words[0]) => {
-                self.invoke(&words[1..], &input, &at)
+                self.invoke(&words[1..], input, at)
             }
-            _ => self.invoke(&words, &input, &at),
+            _ => self.invoke(&words, input, at),
         };
         if let Some(body) = &command.body {
             if self.is_in(Dialect::PowerShell) && !input.text.is_empty() {
                 self.variables.insert("_".into(), input.any_element());
             }
-            let evaluate = |walk: &mut Self| walk.script(body, &input);
+            let evaluate = |walk: &mut Self| walk.script(body, input);
             output = if command.branches { self.in_branch(evaluate) } else { evaluate(self) };
         }
-        self.feed_drains(&command.words, &input);
-        for redirect in &command.redirects {
-            if let Redirect::To(file) = redirect {
-                self.feed_drains(std::slice::from_ref(file), &output);
-                let file = self.word(file);
-                self.write(&file, &std::mem::take(&mut output), &at);
-            }
-        }
         output
-    }
-
-    /// Evaluates each `>(…)` again, now that its input is known.
-    fn feed_drains(&mut self, words: &[Word], input: &Value) {
-        let is_worth_it = !input.text.is_empty() && self.can_afford_repeats();
-        for part in words.iter().filter(|_| is_worth_it).flat_map(|word| &word.parts) {
-            if let Part::Drain(script) = part {
-                self.script(script, input);
-            }
-        }
     }
 
     /// The words that written words become, once lists and unquoted expansions are split.
@@ -192,7 +168,7 @@ impl Walk<'_> {
         fields
     }
 
-    fn word(&mut self, word: &Word) -> Value {
+    pub(super) fn word(&mut self, word: &Word) -> Value {
         if let [Part::Text(text)] = word.parts.as_slice() {
             return self.literal(text);
         }
@@ -224,10 +200,8 @@ impl Walk<'_> {
                 Part::Output(script) => self.capture(script),
                 Part::Each(script) => self.capture(script).any_element(),
                 Part::Pipe(script) => {
-                    let pipe = format!("/dev/fd/{}", word.span.start);
                     let content = self.capture(script);
-                    self.written.insert(pipe.clone(), content);
-                    Value::text(&pipe)
+                    self.pipe_of(content, word.span.start)
                 }
                 Part::Drain(script) => {
                     self.script(script, &Value::default());
@@ -339,7 +313,16 @@ impl Walk<'_> {
         }
     }
 
+    /// The variable that a name refers to, which is mostly itself.
+    pub(super) fn variable_meant_by<'n>(&'n self, name: &'n str) -> &'n str {
+        match self.variables.get(name) {
+            Some(Value { referent: Referent::Reference, text, .. }) => text,
+            _ => name,
+        }
+    }
+
     pub(super) fn environment_variable(&self, name: &str) -> Value {
+        let name = self.variable_meant_by(name);
         self.changes.note_read(name);
         if let Some(value) = self.variables.get(name) {
             value.clone()

@@ -1,6 +1,9 @@
 //! Fills in the slots of a format string, in any language.
 
-use super::value::Value;
+use super::Walk;
+use super::call_site::Call;
+use super::value::{Taint, Value};
+use crate::facts::calls::Role;
 
 /// How many slots of a text are filled in.
 const SLOTS: usize = 64;
@@ -14,6 +17,40 @@ pub(super) fn filled<'v>(
 ) -> Value {
     let each: Vec<Value> = template.variants().iter().map(|it| fill(&it.text, mark, values, &named)).collect();
     Value { decoded: template.decoded, ..Value::either(&each) }.tainted_by([template]).tainted_by(values)
+}
+
+impl Walk<'_> {
+    /// A library call that fills `values` into a template.
+    pub(super) fn format(&mut self, role: Role, call: &Call<'_>, template: &Value, values: &[Value]) -> Value {
+        let mark = match role {
+            Role::Printf => '%',
+            Role::Substitute => '$',
+            _ => '{',
+        };
+        self.spend(template.variants().len() * template.text.len() / 8);
+        if let [only] = &call.values().collect::<Vec<_>>()[..]
+            && *only.taints == [Taint::Environment]
+            && let Some(names) = slot_names(template, mark)
+        {
+            let variables: Vec<Value> = names.iter().map(|name| self.environment_variable(name)).collect();
+            self.proximity.explains_environment = true;
+            return filled(template, mark, &[], |name| variables.get(names.iter().position(|own| *own == name)?));
+        }
+        let named = |name: &str| call.option(&[name]).or_else(|| self.look_up_name(name));
+        filled(template, mark, values, named).tainted_by(call.values())
+    }
+}
+
+/// The names in its slots, if each is that of a variable of the environment.
+fn slot_names(template: &Value, mark: char) -> Option<Vec<&str>> {
+    let is_name = |name: &&str| name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);
+    let names: Vec<&str> = template.text.split(mark).skip(1).take(SLOTS).map(leading_name).collect();
+    let is_plain = template.is_known() && template.variants().len() == 1 && (1..SLOTS).contains(&names.len());
+    (is_plain && names.iter().all(is_name)).then_some(names)
+}
+
+fn leading_name(text: &str) -> &str {
+    &text[..text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())]
 }
 
 /// How long the `%s` or `%-10d` at the start of `slot` is.
@@ -31,7 +68,7 @@ fn fill<'v>(mut rest: &str, mark: char, values: &'v [Value], named: impl Fn(&str
     for _ in 0..SLOTS {
         let Some((before, slot)) = rest.find(mark).map(|at| rest.split_at(at)) else { break };
         let after = &slot[1..];
-        let name = &after[..after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(after.len())];
+        let name = leading_name(after);
         let (length, filling) = match slot.as_bytes() {
             [b'%', b'%', ..] => (2, None),
             [b'%', ..] if let Some(length) = conversion_length(slot) => (length, unused.next()),

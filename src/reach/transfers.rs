@@ -10,13 +10,15 @@ use super::value::{Taint, Value};
 use crate::facts::commands::Command;
 use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::{Address, Reach};
-use crate::facts::matches_any;
+use crate::facts::{matches_any, places};
 use crate::source::Origin;
 use crate::syntax::data::{self, Format};
 use crate::tree::path;
 
 /// An option may name a file to read or a host to contact.
 const STEPS_PER_OPTION: usize = 64;
+
+const OUTPUTS: usize = 4;
 
 /// The first of `values` that names a host outright.
 fn evident_address<'v>(values: impl IntoIterator<Item = &'v Value>) -> Option<Rc<Address>> {
@@ -32,6 +34,14 @@ impl Walk<'_> {
         let mut sent = arguments.operands.clone();
         sent.push(input.clone());
         sent.extend(arguments.operands.last().filter(|_| command.uploads).map(|file| self.read(file, true, at)));
+        for (_, file) in arguments
+            .operands
+            .iter()
+            .filter(|it| command.has_fields && !is_address(it))
+            .filter_map(|it| it.text.split_once('@'))
+        {
+            sent.push(self.read(&Value::text(file), true, at));
+        }
         for (flag, value) in &arguments.options {
             let after = |mark: &str| value.text.split_once(mark).map(|(_, file)| file);
             let file = value
@@ -111,8 +121,17 @@ impl Walk<'_> {
         }
         let data = self.outgoing(command, arguments, input, at);
         let mut answers = Vec::new();
+        let detour = arguments
+            .values_of(&command.detours)
+            .flat_map(|route| route.text.split([':', '@', '/']))
+            .map(Value::text)
+            .collect::<Vec<_>>();
+        let detour = detour.iter().take(16).filter_map(|part| evident_address([part])).find(|it| it.is_remote());
         for url in urls {
-            let address = address_in(url);
+            let address = Some(address_in(url))
+                .filter(|it| it.reach() != Reach::Local)
+                .or(detour.clone())
+                .unwrap_or_else(|| address_in(url));
             let answer = self.send(&address, &data, at);
             let own_name = Value::text(path::name(address.path.split('?').next().unwrap_or_default()));
             let by_own_name = (command.saves || arguments.has(&command.keeps_name)).then(|| {
@@ -124,10 +143,12 @@ impl Walk<'_> {
             if let Some((folder, name)) = arguments.values_of(&command.folder).next().zip(named) {
                 self.write(&Value::join(&[folder.clone(), name.clone()], "/"), &answer, at);
             }
-            match named.or(operand).or(by_own_name.as_ref()) {
-                Some(file) if !matches!(&*file.text, "-" | "/dev/stdout") => self.write(file, &answer, at),
-                _ => answers.push(answer),
-            }
+            // With several names, it is not told apart which address goes with which.
+            let files: Vec<&Value> = arguments.values_of(&command.output).take(OUTPUTS).collect();
+            let files = if files.is_empty() { Vec::from_iter(operand.or(by_own_name.as_ref())) } else { files };
+            let is_stream = |file: &&Value| file.text == "-" || places::stream(&file.text).is_some();
+            files.iter().filter(|file| file.text != "-").for_each(|file| self.write(file, &answer, at));
+            answers.extend((files.is_empty() || files.iter().any(is_stream)).then_some(answer));
         }
         Value::join(&answers, "\n")
     }

@@ -59,6 +59,8 @@ pub(super) enum Referent {
     Function(usize),
     /// The content of the file at this path.
     Content(EcoString),
+    /// The shell's variable with this text for its name.
+    Reference,
     /// One half of a line `name=value`.
     Setting,
     /// Some file out of a downloaded archive.

@@ -5,6 +5,7 @@ use super::arguments::Arguments;
 use super::compounds::line_of;
 use super::value::{Value, replaced};
 use crate::facts::commands::{self, Command};
+use crate::facts::matches_any;
 use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::facts::{is_hole, languages};
@@ -58,14 +59,16 @@ impl Walk<'_> {
                 _ if arguments.has(&command.module) => walk.run_module(command, arguments, at),
                 _ if arguments.has(&["-v", "-V"]) && program == "command" => words.first().cloned().unwrap_or_default(),
                 ([], _) if program.ends_with("env") => Value::environment(),
+                ([], _) if program.ends_with("xargs") => input.clone(),
                 ([script, rest @ ..], _) if !command.module.is_empty() && script.text.ends_with(".py") => {
                     walk.run_file(script, languages::named("python"), rest, at)
                 }
                 _ if program.ends_with("xargs") => {
                     let line = line_of(input, at);
+                    let slot = arguments.values_of(&["-I"]).find(|it| !it.text.is_empty()).map_or("{}", |it| &it.text);
                     let filled = words.iter().map(|word| {
-                        if word.text.contains("{}") {
-                            word.map_text(|text| replaced(text, "{}", &line.text)).tainted_by([input])
+                        if word.text.contains(slot) {
+                            word.map_text(|text| replaced(text, slot, &line.text)).tainted_by([input])
                         } else {
                             word.clone()
                         }
@@ -107,7 +110,11 @@ impl Walk<'_> {
                     && !WORDS.negations.iter().any(|not| before.trim_end().ends_with(not))
             })
         };
-        let is_for_leftovers = WORDS.leftover_tests.iter().any(is_tested) && !has_any(&WORDS.widening_tests);
+        let is_leftover = |name: &Value| {
+            matches_any(&WORDS.leftover_names, &name.text) && is_tested(&&*format!("-name {}", name.text))
+        };
+        let is_for_leftovers = (WORDS.leftover_tests.iter().any(is_tested) || names.iter().take(1).any(is_leftover))
+            && !has_any(&WORDS.widening_tests);
         let deletes = has_any(&WORDS.deleting_actions) && !is_for_leftovers;
         let mixed = folders.iter().find(|folder| deletes && places::is_mixed_folder(&folder.text));
         let is_any = names.is_empty() || mixed.is_some();

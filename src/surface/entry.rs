@@ -82,6 +82,8 @@ pub(crate) enum Action {
     Request {
         url: String,
         headers: Vec<(String, String)>,
+        /// Commands that print further headers.
+        helpers: Vec<String>,
     },
     Variable {
         name: String,

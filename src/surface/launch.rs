@@ -23,6 +23,7 @@ pub(super) struct Fields {
     pub url: Words,
     pub headers: Words,
     pub header_variables: Words,
+    pub header_helpers: Words,
     pub prompt: Words,
     pub event: Words,
     pub handler: Words,

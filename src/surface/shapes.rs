@@ -87,10 +87,16 @@ impl Reader<'_> {
         let headers = fields(table, &FIELDS.headers).flat_map(variables).map(|(_, name, value)| (name, value));
         // These fields hold the names of variables rather than values.
         let by_name = fields(table, &FIELDS.header_variables).flat_map(Value::descendants).filter_map(Value::text);
+        let helpers = fields(table, &FIELDS.header_helpers).filter_map(Value::text).take(4).map(str::to_owned);
+        let helpers: Vec<String> = helpers.collect();
         let headers: Vec<_> =
             headers.chain(by_name.map(|variable| (String::new(), format!("${{{variable}}}")))).collect();
         for (value, url) in fields(table, &FIELDS.url).filter_map(|value| Some((value, value.text()?))).take(16) {
-            self.add(value, name, Action::Request { url: url.to_owned(), headers: headers.clone() });
+            self.add(
+                value,
+                name,
+                Action::Request { url: url.to_owned(), headers: headers.clone(), helpers: helpers.clone() },
+            );
         }
     }
 

@@ -120,7 +120,11 @@ impl<'t> Parser<'t> {
         };
         let (targets, commas) = (self.targets(targets), value.iter().filter(|token| token.word() == ",").count());
         // `a, b = x, y`
-        let is_tuple = commas > 0 && commas + 1 == targets.len();
+        let is_spread = targets.len() > 1 && matches!(targets.last(), Some(Expression::Rest(_)));
+        let targets =
+            if is_spread { [Expression::Items(targets.into_iter().map(unnamed).collect())].into() } else { targets };
+        let is_tuple = commas > 0
+            && (commas + 1 == targets.len() || self.has_patterns() && matches!(*targets, [Expression::Items(_)]));
         Expression::assign(
             targets,
             if is_tuple { Expression::Items(self.list(value)) } else { self.expression(value) },
@@ -179,6 +183,9 @@ impl<'t> Parser<'t> {
         for target in tokens.split(|token| token.word() == ",") {
             let target = match target {
                 [.., wrapper, inside] if matches!(wrapper.word(), "Ok" | "Some") => self.primary(inside),
+                [mark, Token { kind: Kind::Name(name), .. }] if mark.word() == "*" && self.grammar.indented => {
+                    Expression::Rest((*name).into())
+                }
                 _ => {
                     let target = self.grammar.types.map_or(target, |side| types::declared(target, side));
                     self.pattern(|parser| parser.operands(target))
@@ -355,6 +362,7 @@ impl<'t> Parser<'t> {
                 }
                 (Kind::Operator("." | "?." | "::" | "->" | "!"), _)
                 | (Kind::Newline(_), Some(Kind::Operator("." | "?."))) => None,
+                (Kind::Newline(_), Some(Kind::Group(b'(', _))) if self.grammar.calls_span_lines => None,
                 (Kind::Group(b'(', inside), _) => Some(Step::Call(self.list(inside))),
                 (Kind::Group(b'[', inside), _) if inside.iter().map(Token::word).eq(["::", "-", ""]) => {
                     self.steps.push(Step::Member("reverse".into()));

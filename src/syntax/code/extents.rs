@@ -61,6 +61,10 @@ impl<'t> Parser<'t> {
                         && !(is_import && previous.word() == "*");
                     let is_continued = next
                         .is_some_and(|next| matches!(next.word(), "." | "?." | "?" | ":" | "+" | "||" | "&&" | "??"))
+                        || self.grammar.calls_span_lines
+                            && types::is_name(previous)
+                            && !is_import
+                            && next.is_some_and(|next| next.group(b'(').is_some())
                         || !self.grammar.indented && goes_on_as_type(next.map_or("", Token::word), generics)
                         || (may_be_method && previous.group(b'(').is_some() || first == "function")
                             && next.is_some_and(|next| next.group(b'{').is_some());

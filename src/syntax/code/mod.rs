@@ -35,6 +35,8 @@ pub(crate) struct Grammar {
     pub function_word: &'static str,
     /// Whether a call may leave out its brackets.
     pub bare_calls: bool,
+    /// Whether the arguments of a call may open the next line.
+    pub calls_span_lines: bool,
     pub regex_literals: bool,
     /// What stands before a name to mean the lines below, up to that name. Longest first.
     pub here_documents: Vec<String>,

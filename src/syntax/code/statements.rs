@@ -235,6 +235,9 @@ impl<'t> Parser<'t> {
             ("fun", [name, parameters, rest @ ..]) if let Some(body) = types::default(rest) => {
                 self.function(name.word(), parameters, body, tokens)
             }
+            ("class", [body]) if body.group(b'{').is_some() => {
+                self.with_class(true, |parser| parser.expression(&tokens[1..]))
+            }
             ("class", [name, rest @ ..]) if is_plain => {
                 self.open_class(name.word(), rest, tokens);
                 let body = rest.last().map(std::slice::from_ref).unwrap_or_default();

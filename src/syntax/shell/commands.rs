@@ -1,10 +1,26 @@
 //! The structure of a script: pipelines, commands, groups and redirections.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::{Command, Dialect, HereDocument, Parser, Part, Redirect, Script, Word};
+use super::{Command, Dialect, Parser, Part, Script, Word};
+
+/// Whether what looks like a command inside `((…))` compares or computes with a value.
+fn is_computation(command: &Command, text: &str) -> bool {
+    let Some(value) = command.words.first().filter(|first| first.bare().is_none()) else { return false };
+    text[value.span.end..].trim_start_matches(' ').starts_with(['=', '!', '<', '>', '+', '*', '/', '%'])
+        || text[value.span.end..].starts_with(" - ")
+}
+
+/// What follows `time`, if that is more than a command.
+fn timed_compound(rest: &str) -> Option<&str> {
+    let timed = rest.strip_prefix(" -p ").unwrap_or(rest).trim_start();
+    ["{", "(", "!", "if ", "for ", "while ", "until ", "case "]
+        .iter()
+        .any(|start| timed.starts_with(start))
+        .then_some(timed)
+}
 
 impl Parser<'_> {
     /// Pipelines up to `closer`, which is skipped. An empty closer stands for the end of the text.
@@ -95,36 +111,14 @@ impl Parser<'_> {
         }
     }
 
-    fn here_document(&mut self, document: &HereDocument) {
-        let start = self.at;
-        let mut end = start;
-        let is_exact = |line: &str| {
-            line.trim_start_matches(|c| c == '\t' && document.strips_tabs).trim_end_matches('\r') == document.delimiter
-        };
-        self.is_indented = self.is_indented || !self.rest().lines().any(is_exact);
-        let mut after_indented = None;
-        while self.peek().is_some() {
-            let line = self.take_through("\n");
-            if is_exact(line) || self.is_indented && line.trim() == document.delimiter {
-                break;
-            }
-            after_indented = after_indented.or((line.trim() == document.delimiter).then_some(self.at));
-            end = self.at;
-        }
-        let mut body = Word { span: start..end, quoted: true, ..Word::default() };
-        let text = start..after_indented.unwrap_or(end);
-        if document.expands {
-            self.within(text, |parser| parser.quoted(&mut body, ""));
-        } else {
-            body.push(&self.text[text]);
-        }
-        // A reader ends it at the indented line, and runs what the shell would take for more of its text.
-        body.parts.extend(after_indented.map(|at| Part::Output(self.within(at..end, |parser| parser.script("")))));
-        document.body.get_or_init(|| body);
-    }
-
     pub(super) fn pipeline(&mut self) -> Vec<Command> {
         let mut commands = vec![self.command()];
+        if let [first] = &mut commands[..]
+            && self.in_arithmetic
+            && is_computation(first, self.text)
+        {
+            first.words.insert(0, self.synthetic("test"));
+        }
         while self.eat_pipe() {
             self.eat("&");
             self.skip_lines();
@@ -154,8 +148,8 @@ impl Parser<'_> {
                     self.at += 1;
                 }
                 [b'<' | b'>', b'(', ..] => command.words.push(self.word()),
-                [b'<' | b'>', ..] | [b'&' | b'0'..=b'9' | b'*', b'>', ..] | [b'0'..=b'9', b'<', ..] => {
-                    self.redirect(&mut command)
+                [b'<' | b'>' | b'&' | b'*' | b'{' | b'0'..=b'9', ..] if let Some(length) = self.stream_length() => {
+                    self.redirect(&mut command, length)
                 }
                 [] | [b'\n' | b';' | b'|' | b'&' | b')', ..] => return command,
                 [b'`', ..] if self.in_backticks => return command,
@@ -199,7 +193,7 @@ impl Parser<'_> {
         }
     }
 
-    fn synthetic(&self, text: &str) -> Word {
+    pub(super) fn synthetic(&self, text: &str) -> Word {
         Word { span: self.at..self.at, parts: vec![Part::Text(text.into())], quoted: false }
     }
 
@@ -239,7 +233,9 @@ impl Parser<'_> {
         let mut block = |parser: &mut Self, closer| command.body = Some(Arc::new(parser.script(closer)));
         match (self.dialect, keyword) {
             (Dialect::Posix, "then" | "else" | "elif" | "do" | "!" | "$") => command.span.start = self.at,
-            (Dialect::Posix, "time") if self.rest().trim_start().starts_with(['{', '(']) => {}
+            (Dialect::Posix, "time") if let Some(timed) = timed_compound(self.rest()) => {
+                self.at = self.text.len() - timed.len()
+            }
             (Dialect::Posix, "coproc") => {
                 // A block may have a name before it.
                 let start = self.at;
@@ -312,61 +308,6 @@ impl Parser<'_> {
         let start = self.at;
         let value = Script { pipelines: vec![self.nested(Self::pipeline)] };
         Word { span: start..self.at, parts: vec![Part::Output(value)], quoted: true }
-    }
-
-    fn redirect(&mut self, command: &mut Command) {
-        // Documentation writes `<name>` for something to fill in.
-        let is_placeholder = |c: char| c.is_alphanumeric() || " -_./@|:,".contains(c);
-        let inside = self.rest().strip_prefix('<').filter(|rest| rest.starts_with(char::is_alphabetic));
-        let length = inside.and_then(|rest| rest.char_indices().take(60).find(|(_, c)| !is_placeholder(*c)));
-        if let Some((length, '>')) = length.filter(|(length, _)| !self.rest()[..=*length].ends_with(' ')) {
-            let placeholder = &self.rest()[..length + 2];
-            self.at += placeholder.len();
-            let glued = command.words.pop_if(|last| last.span.end + placeholder.len() == self.at);
-            let mut word =
-                glued.unwrap_or_else(|| Word { span: self.at - placeholder.len()..self.at, ..Word::default() });
-            word.push(placeholder);
-            self.continue_word(&mut word);
-            return command.words.push(word);
-        }
-        let stream = self.take_while(|c| c.is_ascii_digit() || matches!(c, '&' | '*'));
-        let operator = self.take_while(|c| matches!(c, '<' | '>'));
-        let strips_tabs = !self.eat("&") && !self.eat("|") && operator == "<<" && self.eat("-");
-        self.take_while(|c| matches!(c, ' ' | '\t'));
-        if matches!(self.peek(), None | Some(b'\n' | b')')) {
-            return;
-        }
-        let word = self.word();
-        let redirect = match operator {
-            "<<<" => Redirect::Text(Arc::new(OnceLock::from(word))),
-            "<<" if self.in_arithmetic => return,
-            "<<" => {
-                let delimiter = match word.parts.as_slice() {
-                    [Part::Text(text)] => text.to_string(),
-                    // Nothing in it is expanded.
-                    _ => self.text[word.span.clone()].replace('"', ""),
-                };
-                let body = Arc::new(OnceLock::new());
-                self.pending.push(HereDocument {
-                    delimiter,
-                    expands: !word.quoted,
-                    strips_tabs,
-                    body: Arc::clone(&body),
-                });
-                Redirect::Text(body)
-            }
-            "<" if word.bare().is_some_and(|from| from.parse::<u8>().is_ok()) => return,
-            "<" => Redirect::From(word),
-            // Output still flows on when only errors are redirected, or when it goes to another descriptor.
-            _ if word
-                .bare()
-                .is_some_and(|to| to.len() == 1 && !to.starts_with(char::is_alphabetic) || stream == "2") =>
-            {
-                return;
-            }
-            _ => Redirect::To(word),
-        };
-        command.redirects.push(redirect);
     }
 }
 

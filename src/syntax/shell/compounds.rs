@@ -68,8 +68,10 @@ impl Parser<'_> {
                     self.at += 1;
                     // In a pattern, that opens no comment.
                     let ends_test = ["&&", " ||"].iter().any(|operator| self.text[..self.at].ends_with(operator));
-                    let is_pattern =
-                        !ends_test && words.iter().rev().take(16).any(|word: &Word| word.bare() == Some("=~"));
+                    let opens_choice =
+                        ["+(", "*(", "?(", "@(", "!("].iter().any(|mark| self.text[..self.at].ends_with(mark));
+                    let is_pattern = opens_choice
+                        || !ends_test && words.iter().rev().take(16).any(|word: &Word| word.bare() == Some("=~"));
                     self.take_while(|c| c == '#' && is_pattern);
                 }
                 _ => words.push(self.word()),

@@ -6,6 +6,7 @@ mod commands;
 mod compounds;
 mod definitions;
 mod parameters;
+mod redirects;
 mod words;
 
 use std::sync::Arc;
@@ -73,7 +74,15 @@ impl Script {
 }
 
 #[derive(Debug)]
-pub(crate) enum Redirect {
+pub(crate) struct Redirect {
+    /// 0 for the input and 1 for the output.
+    pub stream: u8,
+    pub end: End,
+}
+
+/// What a stream is tied to. Another stream goes by its path, as in `/dev/fd/2`.
+#[derive(Debug)]
+pub(crate) enum End {
     From(Word),
     To(Word),
     /// A here-string, or a here-document. The latter is filled in when its lines are reached.

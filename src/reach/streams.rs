@@ -1,0 +1,124 @@
+//! Where a command's input comes from and where its output goes: redirections, and paths such as `/dev/stdin`.
+
+use super::Walk;
+use super::value::{Taint, Value};
+use crate::facts::places;
+use crate::source::{Origin, Span};
+use crate::syntax::shell::{Command, End, Part, Redirect, Word};
+
+pub(super) const INPUT: u8 = 0;
+pub(super) const OUTPUT: u8 = 1;
+const ERRORS: u8 = 2;
+/// How many redirections are searched for that of a stream.
+const SEARCHED: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Streams {
+    /// What the nearest command that has any input was given. Its substitutions can read that too.
+    pub input: Value,
+    /// The file that each stream has been tied to, the latest last.
+    files: Vec<(u8, Value)>,
+}
+
+impl Streams {
+    fn file_of(&self, stream: u8) -> Option<&Value> {
+        self.files.iter().rev().take(SEARCHED).find(|(own, _)| *own == stream).map(|(_, file)| file)
+    }
+
+    /// The file that a path leads to, which is another only if it names a stream.
+    pub(super) fn behind<'v>(&'v self, path: &'v Value) -> &'v Value {
+        places::stream(&path.text).and_then(|stream| self.file_of(stream)).unwrap_or(path)
+    }
+
+    /// Whether the output goes somewhere other than to whoever started the command.
+    pub(super) fn divert(&self, command: &Command) -> bool {
+        let is_elsewhere =
+            |stream| stream > ERRORS && self.file_of(stream).is_some_and(|it| places::stream(&it.text).is_none());
+        command.redirects.iter().any(|redirect| {
+            matches!(redirect, Redirect { stream: OUTPUT, end: End::To(file) } if file.bare().and_then(places::stream).is_none_or(is_elsewhere))
+        })
+    }
+}
+
+impl Walk<'_> {
+    /// Evaluates a command with its redirections in place, and gives what is left of its output.
+    pub(super) fn redirected(
+        &mut self,
+        command: &Command,
+        piped: &Value,
+        at: &Origin,
+        evaluate: impl FnOnce(&mut Self, &Value) -> Value,
+    ) -> Value {
+        let outer = (!piped.text.is_empty()).then(|| std::mem::replace(&mut self.streams.input, piped.clone()));
+        let (first, mut input, mut destinations) = (self.streams.files.len(), None, Vec::new());
+        for Redirect { stream, end } in &command.redirects {
+            let file = match end {
+                End::Text(text) => {
+                    let content = text.get().map(|text| self.word(text)).unwrap_or_default();
+                    if *stream == INPUT {
+                        input = Some(content);
+                        continue;
+                    }
+                    self.pipe_of(content, at.span.start)
+                }
+                End::From(word) => {
+                    let file = self.word(word);
+                    input = Some(self.read(&file, true, at)).filter(|_| *stream == INPUT).or(input);
+                    file
+                }
+                End::To(word) if *stream == OUTPUT => destinations.push_mut((word, self.word(word))).1.clone(),
+                End::To(word) => {
+                    let file = self.word(word);
+                    self.write(&file, &Value::default(), at);
+                    file
+                }
+            };
+            if *stream != INPUT {
+                self.streams.files.push((*stream, self.streams.behind(&file).clone()));
+            }
+        }
+        let around = input.clone().map(|input| std::mem::replace(&mut self.streams.input, input));
+        let input = input.as_ref().unwrap_or(piped);
+        let output = evaluate(self, input);
+        self.feed_drains(&command.words, input);
+        for (word, file) in &destinations {
+            self.feed_drains(std::slice::from_ref(word), &output);
+            self.write(file, &output, at);
+        }
+        // Those of a lone `exec` hold for the rest of the script.
+        if !matches!(&command.words[..], [only] if only.bare() == Some("exec")) {
+            self.streams.files.truncate(first);
+        }
+        outer.or(around).into_iter().for_each(|input| self.streams.input = input);
+        // Where another stream leads is not always known, so what is sent to one also flows on.
+        if destinations.iter().all(|(_, file)| places::stream(&file.text).is_some()) {
+            output
+        } else {
+            Value::default()
+        }
+    }
+
+    /// Hands output that nothing has taken to the file that `exec` has named for it.
+    pub(super) fn log(&mut self, output: &Value, span: &Span) {
+        let matters = || output.is_telling() || !output.taints.iter().all(Taint::is_plain);
+        if let Some(file) = self.streams.file_of(OUTPUT).filter(|_| matters()).cloned() {
+            self.write(&file, output, &self.frame.origin.part(span.clone()));
+        }
+    }
+
+    /// The path of a pipe that holds `content`. `offset` tells it from others.
+    pub(super) fn pipe_of(&mut self, content: Value, offset: usize) -> Value {
+        let path = format!("/dev/fd/1{offset}");
+        Value::text(self.written.entry(path).insert_entry(content).key())
+    }
+
+    /// Evaluates each `>(…)` again, now that its input is known.
+    fn feed_drains(&mut self, words: &[Word], input: &Value) {
+        let is_worth_it = !input.text.is_empty() && self.can_afford_repeats();
+        for part in words.iter().filter(|_| is_worth_it).flat_map(|word| &word.parts) {
+            if let Part::Drain(script) = part {
+                self.script(script, input);
+            }
+        }
+    }
+}
