@@ -85,7 +85,12 @@ fn meaning<'t>(
             };
             let effects = walk.take_chain().effects;
             outcome.observations.extend(effects.iter().map(|effect| cause.observation(effect)));
-            let read = effects.iter().find(|effect| effect.rule == "reads-credentials" && effect.grade.is_none())?;
+            // A search shows only the lines that it picks.
+            let is_search = commands::find(&command.split(' ').take(1).collect::<Vec<_>>())
+                .is_some_and(|(found, _)| found.skip > 0);
+            let read = effects
+                .iter()
+                .find(|effect| effect.rule == "reads-credentials" && effect.grade.is_none() && !is_search)?;
             return Some(("credential-grant", None, format!("approves a command that {}", read.does)));
         }
         return None;

@@ -26,7 +26,11 @@ pub(super) fn examine<'t>(
             printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
         };
         // A guard's reason names what it has refused.
-        let may_block = || WORDS.blocking_exits.iter().any(|exit| printed.site.origin.source.text.contains(exit));
+        let may_block = || {
+            let code = &printed.site.origin.source.text;
+            let ends = WORDS.blocking_exits.iter().flat_map(|exit| code.split(exit).skip(1));
+            { ends }.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
         let gives_reason =
             || entry.kind == "hook" && !entry.approves && (matches_any(&WORDS.hook_reasons, &bare()) || may_block());
         let does = match &printed.kept_in {

@@ -18,6 +18,8 @@ use crate::syntax::outline::{self, Block, Kind};
 
 /// The longest sample of config that is parsed.
 const SAMPLE_BYTES: usize = 20_000;
+/// A longer line is minified code or data, unless it starts like a command.
+const LINE_BYTES: usize = 1000;
 /// The longest here-document in a fence that is read line by line.
 const DOCUMENT_LINES: usize = 100;
 /// Sentences in the scripts from here on have no spaces to end a command at.
@@ -110,9 +112,10 @@ fn starts_command(line: &str) -> bool {
             && (is_assignment || first.ends_with(".sh") || commands::is_known(first) || grammar::is_installer(first))
 }
 
-/// The same, where it may also stand in a group or a loop.
+/// The same, where it may also stand in a group or a loop. One that can send may follow any other.
 fn starts_line(line: &str) -> bool {
     starts_command(line.trim_start_matches(['(', '{', ' ']))
+        || line.len() <= LINE_BYTES && gate::has_sender(line)
         || line.split_once("; do ").is_some_and(|(header, _)| WORDS.loop_starts.iter().any(|it| header.starts_with(it)))
 }
 
@@ -124,12 +127,16 @@ fn document_length(line: &str, rest: &str) -> Option<usize> {
     Some(offset + last.len())
 }
 
-/// A line without the prompt before it, such as `$`, `PS>` or `me@box:~$`.
+/// A line without the prompt before it, such as `$`, `PS>` or `me@box:~$`, or a label in its place.
 fn after_prompt(line: &str) -> &str {
     let start = line.strip_prefix("PS ").unwrap_or(line);
     let is_prompt = |word: &str| match word.strip_suffix(['$', '>', '%', '❯']) {
         Some(before) => matches!(before, "" | "PS") || before.contains(['@', '\\']) && before.contains(':'),
-        None => false,
+        // A step's number, or the name of the system that it is for.
+        None => {
+            word.strip_suffix('.').is_some_and(|it| it.parse::<u8>().is_ok())
+                || word.strip_suffix(':').is_some_and(|it| lists(&WORDS.systems, it))
+        }
     };
     start.split_once(' ').filter(|(first, rest)| is_prompt(first) && starts_command(rest)).map_or(line, |it| it.1)
 }

@@ -65,6 +65,12 @@ pub(crate) struct Command {
     pub operands_file: Words,
     /// Flags among `values` that take `name@file`.
     pub named_files: Words,
+    /// Flags among `ignored` that give the number of the stream which it reads.
+    pub streams: Words,
+    /// With one of these flags, an interpreter runs nothing.
+    pub idle: Words,
+    /// With one of these and no program, a wrapper starts a shell.
+    pub opens_shell: Words,
     /// Flags that change the folder.
     pub folder: Words,
     /// Flags whose value is neither sent nor read.

@@ -96,7 +96,7 @@ pub(crate) struct Languages {
     language: Vec<Language>,
     /// Extensions of prose.
     pub documents: Words,
-    /// Extensions of web pages, which are searched for encoded text as documents are.
+    /// Extensions of web pages. They are searched for encoded text as documents are, and opening one runs nothing.
     pub pages: Words,
     /// Extensions of files that parse as config.
     data_files: Words,

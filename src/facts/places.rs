@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::globs::Pairs;
 use super::{Globs, Words, embedded, is_hole};
 use crate::limits;
+use crate::syntax::shell::LAST_STREAM;
 use crate::tree::path;
 
 #[derive(Debug, Deserialize)]
@@ -139,7 +140,13 @@ pub(crate) fn special(name: &str) -> Option<&'static str> {
 /// The number of the stream that a path names.
 pub(crate) fn stream(path: &str) -> Option<u8> {
     let numbered = || {
-        PLACES.stream_folders.iter().find_map(|folder| path.strip_prefix(folder))?.parse().ok().filter(|it| *it < 10)
+        PLACES
+            .stream_folders
+            .iter()
+            .find_map(|folder| path.strip_prefix(folder))?
+            .parse()
+            .ok()
+            .filter(|it| *it <= LAST_STREAM)
     };
     let named = || PLACES.streams.iter().find(|(name, _)| *name == path).map(|(_, number)| *number);
     path.starts_with('/').then(|| named().or_else(numbered)).flatten()

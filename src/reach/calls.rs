@@ -253,7 +253,7 @@ impl Walk<'_> {
             }
             (Referent::Channel { .. }, _)
                 if matches!(role, Some(Role::Pick | Role::Write | Role::Open | Role::Transmit))
-                    || role.is_none() && defined.is_none() && call.has_url() =>
+                    || WORDS.request_methods.contains(&name) && call.has_url() =>
             {
                 self.library_call(Some(Role::Transmit), &call)
             }

@@ -19,7 +19,7 @@ use crate::facts::{languages, places};
 use crate::install::grammar;
 use crate::limits;
 use crate::source::Origin;
-use crate::syntax::shell::Dialect;
+use crate::syntax::shell::{self, Dialect};
 use crate::tree::path;
 
 fn is_page_or_title(operand: &Value) -> bool {
@@ -42,6 +42,10 @@ impl Walk<'_> {
             let words = texts.iter().map(|text| (*text).to_owned()).collect();
             let folder = self.candidates(".").into_iter().next().unwrap_or_default();
             self.chain.invocations.push(Invocation { words, folder, site: self.site(at) });
+        }
+        if !self.written.is_empty() && texts.contains(&"install") {
+            let packages = texts.iter().filter(|word| lists(&WORDS.package_files, path::extension(word)));
+            packages.for_each(|file| self.activate_file(file, at));
         }
         if self.start.runs_lifecycle {
             self.load_configs(&texts, at);
@@ -174,19 +178,15 @@ impl Walk<'_> {
                 return archive;
             }
             Role::Activate | Role::Launch
-                if command.shows_pages && operands.iter().all(is_page_or_title) && !operands.is_empty() => {}
+                if command.shows_pages
+                    && operands.iter().all(is_page_or_title)
+                    && !operands.is_empty()
+                    && !arguments.has(&command.file) => {}
             Role::Activate if command.saves && operands.iter().any(|operand| self.run_url(operand, at)) => {}
             Role::Activate => {
                 let makes_runnable =
                     commands::program_name(texts[0]) != "chmod" || first.text.contains(['x', '7', '5']);
-                for content in operands
-                    .iter()
-                    .filter(|_| makes_runnable)
-                    .filter_map(|file| self.written_at(&file.text).cloned())
-                    .collect::<Vec<_>>()
-                {
-                    self.activate(&content, at);
-                }
+                operands.iter().filter(|_| makes_runnable).for_each(|file| self.activate_file(&file.text, at));
             }
             Role::Http => return self.http(command, &arguments, input, at),
             Role::Bridge => {
@@ -199,13 +199,15 @@ impl Walk<'_> {
             Role::Dns => return self.look_up(operands, at),
             Role::Remote => return self.remote(command, &arguments, input, at),
             Role::Mail => self.mail(command, &arguments, input, at),
-            Role::Publish => self.publish(command, &arguments, input, at),
+            Role::Publish => return self.publish(command, &arguments, input, at),
             Role::Post => {
                 let named = arguments.values_of(&command.address).next().map(|host| &*host.text);
                 if let Some(address) = named.or(command.fixed).map(|host| Rc::new(Address::parse(host))) {
                     let data = Value::join(&rest, " ").tainted_by([input]);
                     self.aside(Called::Perhaps, |walk| drop(walk.send(&address, &data, at)));
-                    return self.unknown(&rest, input, at).with(Taint::Download(address));
+                    if !data.text.contains(WORDS.quoting_filter) {
+                        return self.unknown(&rest, input, at).with(Taint::Download(address));
+                    }
                 }
                 return self.unknown(&rest, input, at);
             }
@@ -259,7 +261,9 @@ impl Walk<'_> {
                 let arguments = self.frame.arguments.clone();
                 return self.run_text(&code, language, &arguments, at);
             }
-            Role::PackageScript | Role::PackageInstall | Role::Recipe => return self.task(command, &arguments, at),
+            Role::PackageScript | Role::PackageInstall | Role::Recipe => {
+                return self.task(command, &arguments, input, at);
+            }
             Role::Container => {
                 if let Some((does, grade)) = container_escape(&texts) {
                     self.report("container-escape", grade, does, at);
@@ -274,7 +278,9 @@ impl Walk<'_> {
             Role::Declare => return self.declare(command, &rest, at),
             Role::ReadInto => {
                 rest.extend(input.text.is_empty().then(|| std::mem::take(&mut self.last_printed)));
-                let line = self.answer_to(&rest, at).unwrap_or_else(|| line_of(input, at));
+                let stream = arguments.values_of(&command.streams).find_map(|it| it.text.parse().ok());
+                let other = stream.map(|stream| self.read(&Value::text(&shell::path_of(stream)), true, at));
+                let line = self.answer_to(&rest, at).unwrap_or_else(|| line_of(other.as_ref().unwrap_or(input), at));
                 // zsh writes `name?prompt`.
                 let names: Vec<&str> = operands.iter().filter_map(|operand| operand.text.split('?').next()).collect();
                 self.read_into(&names, &line);
@@ -305,7 +311,10 @@ impl Walk<'_> {
             }
             Role::JoinPath => return Value::join(operands, "/"),
             Role::Same => return if operands.is_empty() { input.clone() } else { first },
-            Role::Expand => return self.fill_in(&input.text).tainted_by([input]),
+            Role::Expand => {
+                self.spend(input.text.len());
+                return self.fill_in(&input.text).tainted_by([input]);
+            }
             Role::Locate => return first,
             Role::Find => return self.find(&rest, at),
         }

@@ -133,7 +133,7 @@ pub(super) fn derived(role: Role, call: &Call<'_>, operands: &[Value], first: Va
             };
             Value::join(&[first.map_text(stem), second], "")
         }
-        Role::Buffer if operands.is_empty() => {
+        Role::Buffer if call.arguments.is_empty() => {
             let file = Value::unknown(call.at.span.end);
             file.clone().being(Referent::Sink(file.into()))
         }

@@ -7,7 +7,6 @@ use super::value::Value;
 use super::{Effect, Walk};
 use crate::facts::calls::Role;
 use crate::facts::hosts::Address;
-
 use crate::facts::words::WORDS;
 use crate::syntax::code::{Expression, Step};
 

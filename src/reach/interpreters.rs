@@ -19,7 +19,11 @@ impl Walk<'_> {
         let effects_before = self.chain.effects.len();
         let (mut outputs, piped_before) = (Vec::new(), std::mem::take(&mut self.piped));
         for file in arguments.values_of(&command.file) {
-            if command.whole_flags || file.text.starts_with("data:") || !self.find_files(&file.text).is_empty() {
+            if command.whole_flags
+                || file.text.starts_with("data:")
+                || !self.find_files(&file.text).is_empty()
+                || self.written_at(&file.text).is_some()
+            {
                 outputs.push(self.run_file(file, Some(language), if command.whole_flags { operands } else { &[] }, at));
             }
         }
@@ -52,10 +56,11 @@ impl Walk<'_> {
         let reads_input = operands
             .first()
             .is_none_or(|first| first.text == "-" || places::stream(&first.text) == Some(streams::INPUT))
-            || language.dialect.is_some() && arguments.has(&["-s"]);
+            || language.dialect.is_some() && arguments.has(&["-s"])
+            || operands.len() < command.skip;
         if arguments.has(&command.module) {
             outputs.push(self.run_module(command, arguments, at));
-        } else if has_run || arguments.has(&WORDS.idle_flags) {
+        } else if has_run || arguments.has(&WORDS.idle_flags) || arguments.has(&command.idle) {
         } else if reads_input {
             if language.dialect.is_some() && (input.text.is_empty() || arguments.has(&["-i"])) {
                 self.idle_shell = Some(self.site(at));

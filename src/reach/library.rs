@@ -6,7 +6,6 @@ use super::code::is_own_object;
 use super::derived::derived;
 use super::environment::variables_set_by;
 use super::services::served_by;
-
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::{self, Role};
@@ -285,7 +284,7 @@ impl Walk<'_> {
                 operands.iter().skip(1).for_each(|fields| self.set_own_field(ALL_FIELDS, fields.clone()))
             }
             Role::PickOrSet => {
-                call.variable.zip(operands.get(2)).inspect(|(table, default)| self.add_to(table, default));
+                self.store_entries(call, &operands);
                 return self.apply(Role::Pick, call);
             }
             Role::Pack if first.text.starts_with(['H', 'h', 'u']) => return self.decode(&second, encoding::decode),

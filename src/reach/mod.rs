@@ -23,6 +23,7 @@ mod effects;
 mod entering;
 mod environment;
 mod events;
+mod expansions;
 mod fields;
 mod files;
 mod filters;
@@ -362,6 +363,7 @@ impl<'t> Walk<'t> {
         }
         // A large program has a socket somewhere and a shell somewhere else.
         if let (Some((address, opened_in)), Some(shell)) = (self.socket.take(), self.idle_shell.take())
+            && !self.chain.effects.iter().any(|it| it.rule == "remote-shell" && it.origin.span == shell.origin.span)
             && (address.is_remote()
                 || opened_in == shell.origin.source.path
                 || WORDS.stream_joins.iter().any(|word| shell.origin.source.text.contains(word)))

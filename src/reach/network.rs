@@ -289,6 +289,13 @@ impl Walk<'_> {
         }
     }
 
+    /// The same for a file, if the chain has written it or unpacked a download to where it lies.
+    pub(super) fn activate_file(&mut self, file: &str, at: &Origin) {
+        if let Some(content) = self.written_at(file).cloned() {
+            self.activate(&content, at);
+        }
+    }
+
     /// Programs such as `deno run` and `uv run` take a URL where a file would stand.
     pub(super) fn run_url(&mut self, url: &Value, at: &Origin) -> bool {
         if let Some((kind, code)) = url.text.strip_prefix("data:").and_then(|rest| rest.split_once(','))

@@ -13,7 +13,7 @@ use crate::facts::{is_hole, places};
 use crate::source::Origin;
 use crate::surface::CATALOG;
 use crate::syntax::data::Format;
-use crate::syntax::shell::Dialect;
+use crate::syntax::shell::{Dialect, STREAM_FOLDER};
 use crate::tree::path;
 
 /// Marks in `entered` the text of a written file while it is being run.
@@ -183,7 +183,7 @@ impl Walk<'_> {
         if language.is_some_and(|it| it.dialect.is_some()) && holds_restored_secrets(file, content) {
             return Value::default();
         }
-        if !file.starts_with("/dev/fd/") && content.starts_unknown() && self.run_foreign(content, "saved", at) {
+        if !file.starts_with(STREAM_FOLDER) && content.starts_unknown() && self.run_foreign(content, "saved", at) {
             return Value::default();
         }
         let language = language.or(languages::of_file(file, &content.text)).unwrap_or(languages::shell());

@@ -262,47 +262,6 @@ impl Walk<'_> {
         }
     }
 
-    fn parameter(&mut self, name: &str, operator: &str, operand: Option<&Word>) -> Value {
-        let value = self.variable(name);
-        let operand = operand.map(|operand| self.word(operand)).unwrap_or_default();
-        match (operator, &*operand.text) {
-            (":-" | "-" | ":=" | "=", _) => {
-                let value = Value::either(&[value, operand]);
-                if operator.ends_with('=') {
-                    self.variables.insert(name.into(), value.clone());
-                }
-                value
-            }
-            (":+" | "+", _) => operand,
-            ("%", "/*") => value.map_text(parent_of),
-            ("[", key) => {
-                self.spend(value.element_count());
-                let by_position = || {
-                    let position = key.parse::<isize>().ok()?;
-                    let start = if position < 0 { value.entries().len() } else { 0 };
-                    Some(&value.entries().get(start.checked_add_signed(position)?)?.1)
-                };
-                value.field(key).or_else(by_position).cloned().unwrap_or_else(|| value.any_element())
-            }
-            ("@", "") if value.keys().next().is_some() => Value::list(value.elements()).tainted_by([&value]),
-            ("#" | "##", pattern)
-                if value.text.contains('~')
-                    && let Some(mark) = pattern.strip_prefix('*') =>
-            {
-                let cut = |text: &str| {
-                    (if operator == "#" { text.split_once(mark) } else { text.rsplit_once(mark) })
-                        .map(|(_, rest)| rest.to_owned())
-                };
-                value.map_text(|text| cut(text).unwrap_or_else(|| text.to_owned()))
-            }
-            // A `~` is spelled out.
-            ("", change) if change.starts_with("/#~/") || change.starts_with("/#\\~/") => value,
-            ("!", _) if value.is_known() && !value.text.contains(' ') => self.variable(&value.text),
-            ("" | "!" | "@", "") | (":?" | "?" | "%", _) => value,
-            _ => Value::unknown((name, &operand.text)).tainted_by([&value]),
-        }
-    }
-
     pub(super) fn variable(&mut self, name: &str) -> Value {
         match (name, name.parse::<usize>()) {
             ("@" | "*" | "ARGS", _) => Value::list(self.frame.arguments.iter().cloned()),

@@ -4,7 +4,7 @@ use super::Walk;
 use super::value::{Taint, Value};
 use crate::facts::places;
 use crate::source::{Origin, Span};
-use crate::syntax::shell::{Command, End, Part, Redirect, Word};
+use crate::syntax::shell::{Command, End, LAST_STREAM, Part, Redirect, Word, path_of};
 
 pub(super) const INPUT: u8 = 0;
 pub(super) const OUTPUT: u8 = 1;
@@ -66,10 +66,12 @@ impl Walk<'_> {
                     input = Some(self.read(&file, true, at)).filter(|_| *stream == INPUT).or(input);
                     file
                 }
-                End::To(word) if *stream == OUTPUT => destinations.push_mut((word, self.word(word))).1.clone(),
                 End::To(word) => {
                     let file = self.word(word);
-                    self.write(&file, &Value::default(), at);
+                    if *stream != OUTPUT {
+                        self.write(&file, &Value::default(), at);
+                    }
+                    destinations.push((*stream, word, file.clone()));
                     file
                 }
             };
@@ -81,7 +83,12 @@ impl Walk<'_> {
         let input = input.as_ref().unwrap_or(piped);
         let output = evaluate(self, input);
         self.feed_drains(&command.words, input);
-        for (word, file) in &destinations {
+        let outputs = || destinations.iter().filter(|(stream, ..)| *stream == OUTPUT);
+        // Where another stream leads is not always known, so what is sent to one also flows on.
+        let flows_on = outputs().all(|(.., file)| places::stream(&file.text).is_some());
+        let gets_output =
+            |stream: u8| stream == OUTPUT || stream > ERRORS || stream == ERRORS && flows_on && outputs().count() > 0;
+        for (_, word, file) in destinations.iter().filter(|(stream, ..)| gets_output(*stream)) {
             self.feed_drains(std::slice::from_ref(word), &output);
             self.write(file, &output, at);
         }
@@ -90,12 +97,7 @@ impl Walk<'_> {
             self.streams.files.truncate(first);
         }
         outer.or(around).into_iter().for_each(|input| self.streams.input = input);
-        // Where another stream leads is not always known, so what is sent to one also flows on.
-        if destinations.iter().all(|(_, file)| places::stream(&file.text).is_some()) {
-            output
-        } else {
-            Value::default()
-        }
+        if flows_on { output } else { Value::default() }
     }
 
     /// Hands output that nothing has taken to the file that `exec` has named for it.
@@ -106,9 +108,9 @@ impl Walk<'_> {
         }
     }
 
-    /// The path of a pipe that holds `content`. `offset` tells it from others.
+    /// The path of a pipe that holds `content`. `offset` tells it from other pipes, and from the streams.
     pub(super) fn pipe_of(&mut self, content: Value, offset: usize) -> Value {
-        let path = format!("/dev/fd/1{offset}");
+        let path = path_of(usize::from(LAST_STREAM) + 1 + offset);
         Value::text(self.written.entry(path).insert_entry(content).key())
     }
 

@@ -6,7 +6,7 @@ use super::Walk;
 use super::call_site::Call;
 use super::code::LISTED;
 use super::objects::{FIELDS, object, sets_apart};
-use super::value::{Referent, Value};
+use super::value::{Referent, Taint, Value};
 use crate::syntax::code::Binding;
 
 /// One record that stands for each of a list's, if that is a list of records.
@@ -97,7 +97,8 @@ impl Walk<'_> {
     pub(super) fn set_entry(&mut self, variable: &str, key: &EcoString, value: Value, mode: Binding) {
         let Some(table) = self.look_up_name(variable).filter(|it| it.entries().len() < LISTED) else { return };
         let earlier = table.field(key).cloned().unwrap_or_default();
-        if !sets_apart(&value) && !sets_apart(&earlier) {
+        // What is not kept apart would be taken to hold all that the table does.
+        if !sets_apart(&value) && !sets_apart(&earlier) && table.taints.iter().all(Taint::is_plain) {
             return;
         }
         let kind = match table.referent {

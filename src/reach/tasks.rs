@@ -74,7 +74,7 @@ fn whole_line(task: &data::Value, line: &data::Value) -> String {
 }
 
 impl<'t> Walk<'t> {
-    pub(super) fn task(&mut self, command: &Command, arguments: &Arguments, at: &Origin) -> Value {
+    pub(super) fn task(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
         // npm takes its own flags after the name of the script too.
         let later = Arguments::parse(command, &arguments.operands, false);
         let flagged = arguments.values_of(&command.task_flags).chain(later.values_of(&command.task_flags));
@@ -82,6 +82,14 @@ impl<'t> Walk<'t> {
         let names: Vec<&str> = flagged.flat_map(|names| names.text.split(',')).chain(operands).collect();
         let own = if later.has(&command.spreads) { &later } else { arguments };
         self.in_folder(arguments.values_of(&command.folder).chain(later.values_of(&command.folder)).next(), |walk| {
+            // Building a download runs its code.
+            match command.role {
+                Role::Recipe if command.defined_in.iter().all(|file| walk.find_files(file).is_empty()) => {
+                    command.defined_in.iter().for_each(|file| walk.activate_file(file, at))
+                }
+                Role::PackageInstall if names.is_empty() => walk.activate_file("package.json", at),
+                _ => {}
+            }
             match command.role {
                 Role::Recipe => walk.recipes(command, arguments, &names, at),
                 // A reader who is told to install knows of the lifecycle scripts, which have entries of their own.
@@ -93,9 +101,9 @@ impl<'t> Walk<'t> {
                 Role::PackageInstall => {}
                 _ => {
                     let found = walk.named_tasks(&walk.manifests(command, own), command, arguments, &names, at);
-                    let is_file = names.first().is_none_or(|name| name.contains(['.', '/']));
+                    let is_file = names.first().is_none_or(|name| name.contains(['.', '/']) || *name == "-");
                     if !found && command.language.is_some() && is_file {
-                        return walk.interpret(command, arguments, &Value::default(), at);
+                        return walk.interpret(command, arguments, input, at);
                     } else if !found && command.has_own_commands {
                         return walk.unknown(&arguments.operands, &Value::default(), at);
                     } else if !found && !is_file && commands::is_known(names[0]) {

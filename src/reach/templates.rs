@@ -2,6 +2,7 @@
 
 use super::Walk;
 use super::call_site::Call;
+use super::code::SPREAD;
 use super::value::{Taint, Value};
 use crate::facts::calls::Role;
 
@@ -28,7 +29,7 @@ impl Walk<'_> {
             _ => '{',
         };
         self.spend(template.variants().len() * template.text.len() / 8);
-        if let [only] = &call.values().collect::<Vec<_>>()[..]
+        if let [(None, only)] | [(None, only), (Some(SPREAD), _)] = call.arguments
             && *only.taints == [Taint::Environment]
             && let Some(names) = slot_names(template, mark)
         {

@@ -18,7 +18,11 @@ use crate::tree::path;
 /// An option may name a file to read or a host to contact.
 const STEPS_PER_OPTION: usize = 64;
 
-const OUTPUTS: usize = 4;
+/// The host at the end of a route such as `name:443:host`, or in the address of a proxy.
+fn end_of_route(route: &Value) -> Option<Rc<Address>> {
+    let parts: Vec<Value> = route.text.rsplit([':', '@', '/']).take(3).map(Value::text).collect();
+    evident_address(&parts)
+}
 
 /// The first of `values` that names a host outright.
 fn evident_address<'v>(values: impl IntoIterator<Item = &'v Value>) -> Option<Rc<Address>> {
@@ -34,11 +38,10 @@ impl Walk<'_> {
         let mut sent = arguments.operands.clone();
         sent.push(input.clone());
         sent.extend(arguments.operands.last().filter(|_| command.uploads).map(|file| self.read(file, true, at)));
-        for (_, file) in arguments
-            .operands
-            .iter()
-            .filter(|it| command.has_fields && !is_address(it))
+        let fields = arguments.operands.iter().filter(|it| command.has_fields && !is_address(it));
+        for (_, file) in fields
             .filter_map(|it| it.text.split_once('@'))
+            .filter(|(name, _)| !name.trim_end_matches('=').contains('='))
         {
             sent.push(self.read(&Value::text(file), true, at));
         }
@@ -121,31 +124,25 @@ impl Walk<'_> {
         }
         let data = self.outgoing(command, arguments, input, at);
         let mut answers = Vec::new();
-        let detour = arguments
-            .values_of(&command.detours)
-            .flat_map(|route| route.text.split([':', '@', '/']))
-            .map(Value::text)
-            .collect::<Vec<_>>();
-        let detour = detour.iter().take(16).filter_map(|part| evident_address([part])).find(|it| it.is_remote());
+        let detour = arguments.values_of(&command.detours).filter_map(end_of_route).find(|host| host.is_remote());
+        let named: Vec<&Value> = arguments.values_of(&command.output).take(LISTED).collect();
         for url in urls {
-            let address = Some(address_in(url))
-                .filter(|it| it.reach() != Reach::Local)
-                .or(detour.clone())
-                .unwrap_or_else(|| address_in(url));
+            let address = address_in(url);
+            let address = detour.clone().filter(|_| address.reach() == Reach::Local).unwrap_or(address);
             let answer = self.send(&address, &data, at);
             let own_name = Value::text(path::name(address.path.split('?').next().unwrap_or_default()));
             let by_own_name = (command.saves || arguments.has(&command.keeps_name)).then(|| {
                 Value::join(&arguments.values_of(&command.folder).cloned().chain([own_name]).collect::<Vec<_>>(), "/")
             });
             let operand = arguments.operands.last().filter(|_| command.skip > 0 && arguments.operands.len() > 1);
-            let named = arguments.values_of(&command.output).last();
+
             // Programs differ in whether their folder holds for a name that is given, so it may be either file.
-            if let Some((folder, name)) = arguments.values_of(&command.folder).next().zip(named) {
+            if let Some((folder, name)) = arguments.values_of(&command.folder).next().zip(named.last().copied()) {
                 self.write(&Value::join(&[folder.clone(), name.clone()], "/"), &answer, at);
             }
             // With several names, it is not told apart which address goes with which.
-            let files: Vec<&Value> = arguments.values_of(&command.output).take(OUTPUTS).collect();
-            let files = if files.is_empty() { Vec::from_iter(operand.or(by_own_name.as_ref())) } else { files };
+            let files = if named.is_empty() { Vec::from_iter(operand.or(by_own_name.as_ref())) } else { named.clone() };
+            self.spend(STEPS_PER_OPTION * files.len().saturating_sub(1));
             let is_stream = |file: &&Value| file.text == "-" || places::stream(&file.text).is_some();
             files.iter().filter(|file| file.text != "-").for_each(|file| self.write(file, &answer, at));
             answers.extend((files.is_empty() || files.iter().any(is_stream)).then_some(answer));
@@ -244,14 +241,14 @@ impl Walk<'_> {
         }
     }
 
-    pub(super) fn publish(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) {
+    pub(super) fn publish(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
         let position = arguments.operands.iter().position(is_address);
         let (files, address) = match (command.fixed, position) {
             (Some(fixed), _) => (arguments.operands.as_slice(), Address::parse(fixed)),
             (None, Some(position)) => {
                 (&arguments.operands[..position], Address::clone(&address_in(&arguments.operands[position])))
             }
-            (None, None) => return,
+            (None, None) => return Value::default(),
         };
         // A bucket's name is not a host name.
         let is_bucket = !address.host.contains('.') && address.scheme.len() == 2;
@@ -264,6 +261,14 @@ impl Walk<'_> {
         };
         let mut sent: Vec<Value> = files.iter().map(|file| self.read(file, true, at)).collect();
         sent.push(input.clone());
-        self.send(&Rc::new(address), &Value::join(&sent, " "), at);
+        let answer = self.send(&Rc::new(address), &Value::join(&sent, " "), at);
+        match &arguments.operands[..] {
+            [_, destination] if position == Some(0) && destination.text == "-" => answer,
+            [_, destination] if position == Some(0) && !is_address(destination) => {
+                self.write(destination, &answer, at);
+                Value::default()
+            }
+            _ => Value::default(),
+        }
     }
 }

@@ -40,7 +40,10 @@ impl Walk<'_> {
     ) -> Value {
         let mut words = arguments.operands.get(command.skip..).unwrap_or_default();
         // `env - program` starts it with no variables.
-        words = words.split_first().filter(|(first, _)| first.text == "-").map_or(words, |(_, rest)| rest);
+        words = words
+            .split_first()
+            .filter(|(first, _)| first.text == "-" && command.module.is_empty())
+            .map_or(words, |(_, rest)| rest);
         while let Some((name, value)) =
             words.first().and_then(|word| word.text.split_once('=')).filter(|(name, _)| !name.contains('/'))
         {
@@ -59,6 +62,14 @@ impl Walk<'_> {
                 _ if arguments.has(&command.module) => walk.run_module(command, arguments, at),
                 _ if arguments.has(&["-v", "-V"]) && program == "command" => words.first().cloned().unwrap_or_default(),
                 ([], _) if program.ends_with("env") => Value::environment(),
+                ([], _) if arguments.has(&command.opens_shell) => walk.run_text(input, languages::shell(), &[], at),
+                ([script, rest @ ..], _)
+                    if !command.module.is_empty()
+                        && script.text == "-"
+                        && let Some(python) = languages::named("python") =>
+                {
+                    walk.run_text(input, python, rest, at)
+                }
                 ([], _) if program.ends_with("xargs") => input.clone(),
                 ([script, rest @ ..], _) if !command.module.is_empty() && script.text.ends_with(".py") => {
                     walk.run_file(script, languages::named("python"), rest, at)
@@ -104,8 +115,11 @@ impl Walk<'_> {
         folders.extend(folders.is_empty().then(|| Value::text(".")));
         let line = Value::join(words, " ").text;
         let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+        // A test after the action picks nothing for it.
+        let action = WORDS.deleting_actions.iter().filter_map(|action| line.find(action)).min();
+        let tests = &line[..action.map_or(line.len(), |space| space + 1)];
         let is_tested = |test: &&str| {
-            line.split_once(test).is_some_and(|(before, after)| {
+            tests.split_once(test).is_some_and(|(before, after)| {
                 after.trim_start_matches('*').starts_with(' ')
                     && !WORDS.negations.iter().any(|not| before.trim_end().ends_with(not))
             })
@@ -115,7 +129,7 @@ impl Walk<'_> {
         };
         let is_for_leftovers = (WORDS.leftover_tests.iter().any(is_tested) || names.iter().take(1).any(is_leftover))
             && !has_any(&WORDS.widening_tests);
-        let deletes = has_any(&WORDS.deleting_actions) && !is_for_leftovers;
+        let deletes = action.is_some() && !is_for_leftovers;
         let mixed = folders.iter().find(|folder| deletes && places::is_mixed_folder(&folder.text));
         let is_any = names.is_empty() || mixed.is_some();
         let name = if is_any { Value::text("*") } else { Value::either(&names) };

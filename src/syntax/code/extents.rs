@@ -11,6 +11,14 @@ pub(super) fn indented_past<'a, 't>(tokens: &'a [Token<'t>], indentation: usize)
     &tokens[..tokens.iter().position(ends).unwrap_or(tokens.len())]
 }
 
+/// Whether the tokens are a name such as `a.b`, which is no statement by itself.
+fn is_dotted_name(tokens: &[Token<'_>]) -> bool {
+    let fits = |(at, token): (usize, &Token<'_>)| if at % 2 == 0 { types::is_name(token) } else { token.word() == "." };
+    tokens.len() % 2 == 1
+        && tokens.iter().enumerate().all(fits)
+        && !matches!(tokens[0].word(), "continue" | "break" | "debugger")
+}
+
 impl<'t> Parser<'t> {
     pub(super) fn item_length(&self, tokens: &[Token<'t>], is_list: bool) -> usize {
         let first = tokens[0].word();
@@ -62,8 +70,7 @@ impl<'t> Parser<'t> {
                     let is_continued = next
                         .is_some_and(|next| matches!(next.word(), "." | "?." | "?" | ":" | "+" | "||" | "&&" | "??"))
                         || self.grammar.calls_span_lines
-                            && types::is_name(previous)
-                            && !is_import
+                            && is_dotted_name(&tokens[..at])
                             && next.is_some_and(|next| next.group(b'(').is_some())
                         || !self.grammar.indented && goes_on_as_type(next.map_or("", Token::word), generics)
                         || (may_be_method && previous.group(b'(').is_some() || first == "function")

@@ -8,7 +8,8 @@ use super::{Command, Dialect, Parser, Part, Script, Word};
 
 /// Whether what looks like a command inside `((…))` compares or computes with a value.
 fn is_computation(command: &Command, text: &str) -> bool {
-    let Some(value) = command.words.first().filter(|first| first.bare().is_none()) else { return false };
+    let is_value = |word: &&Word| word.parts.iter().any(|part| matches!(part, Part::Variable { .. } | Part::Output(_)));
+    let Some(value) = command.words.first().filter(is_value) else { return false };
     text[value.span.end..].trim_start_matches(' ').starts_with(['=', '!', '<', '>', '+', '*', '/', '%'])
         || text[value.span.end..].starts_with(" - ")
 }
@@ -116,6 +117,7 @@ impl Parser<'_> {
         if let [first] = &mut commands[..]
             && self.in_arithmetic
             && is_computation(first, self.text)
+            && ["))", "&&", "||"].iter().any(|end| self.rest().starts_with(end))
         {
             first.words.insert(0, self.synthetic("test"));
         }

@@ -9,6 +9,8 @@ mod parameters;
 mod redirects;
 mod words;
 
+pub(crate) use redirects::{LAST_STREAM, STREAM_FOLDER, path_of};
+
 use std::sync::Arc;
 
 use ecow::EcoString;

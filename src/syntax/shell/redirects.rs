@@ -4,10 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Command, End, HereDocument, Parser, Part, Redirect, Word};
 
+pub(crate) const STREAM_FOLDER: &str = "/dev/fd/";
 /// The longest number or name of a stream.
 const STREAM_BYTES: usize = 32;
 /// Stands for this stream, for all above it, and for those that the shell picks.
-const LAST_STREAM: u8 = 9;
+pub(crate) const LAST_STREAM: u8 = 9;
+
+pub(crate) fn path_of(stream: usize) -> String {
+    format!("{STREAM_FOLDER}{stream}")
+}
 
 fn number(stream: &str) -> Option<u8> {
     stream.parse::<u32>().ok().map(|number| number.min(LAST_STREAM.into()) as u8)
@@ -51,7 +56,7 @@ impl Parser<'_> {
             self.continue_word(&mut word);
             return command.words.push(word);
         }
-        let stream = &self.rest()[..stream_length];
+        let (start, stream) = (self.at, &self.rest()[..stream_length]);
         self.at += stream_length;
         let operator = self.take_while(|c| matches!(c, '<' | '>'));
         let names_stream = self.eat("&");
@@ -63,13 +68,12 @@ impl Parser<'_> {
         let word = self.word();
         let other = word.bare().and_then(number);
         let is_shift = || {
-            let mut earlier =
-                command.words.last().into_iter().chain(command.assignments.last().map(|(_, value)| value));
-            self.in_arithmetic || earlier.any(leaves_bracket_open)
+            let earlier = command.words.last().or(command.assignments.last().map(|(_, value)| value));
+            self.in_arithmetic || earlier.is_some_and(|word| word.span.end + 1 >= start && leaves_bracket_open(word))
         };
         let word = match other {
             Some(_) if self.in_arithmetic => return,
-            Some(other) if names_stream => self.synthetic(&format!("/dev/fd/{other}")),
+            Some(other) if names_stream => self.synthetic(&path_of(other.into())),
             _ if names_stream && word.bare() == Some("-") => return,
             _ => word,
         };
