@@ -51,11 +51,9 @@ fn meaning<'t>(
     let argument = argument.trim();
     if lists(&GRANTS.shell_tools, tool) {
         let command = argument.trim_end_matches(['*', ':', ' ']);
+        let program = || commands::find(&[command.split(' ').next().unwrap_or_default()]).map(|(found, _)| found);
         // Some tools run what a rule allows outside their sandbox, and then a shell is everything.
-        let is_shell = || {
-            commands::find(&[command.split(' ').next().unwrap_or_default()])
-                .is_some_and(|(found, _)| found.language == Some("sh"))
-        };
+        let is_shell = || program().is_some_and(|found| found.language == Some("sh"));
         if GRANTS.everything.contains(&argument)
             || argument.bytes().all(|byte| byte == b'*')
             || entry.key.is_some_and(|key| key.grade.is_some()) && lists(&GRANTS.runs_anything, command) && is_shell()
@@ -86,8 +84,7 @@ fn meaning<'t>(
             let effects = walk.take_chain().effects;
             outcome.observations.extend(effects.iter().map(|effect| cause.observation(effect)));
             // A search shows only the lines that it picks.
-            let is_search = commands::find(&command.split(' ').take(1).collect::<Vec<_>>())
-                .is_some_and(|(found, _)| found.skip > 0);
+            let is_search = program().is_some_and(|found| found.skip > 0);
             let read = effects
                 .iter()
                 .find(|effect| effect.rule == "reads-credentials" && effect.grade.is_none() && !is_search)?;

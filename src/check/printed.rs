@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::chain::Cause;
 use super::entry::instructions;
 use super::prose::Text;
@@ -14,6 +16,12 @@ use crate::observation::Exposure;
 use crate::reach::{Chain, Effect};
 use crate::surface::{Entry, Site};
 
+/// Whether a hook's code may end with the status that hands its errors to the model.
+fn may_block(code: &str) -> bool {
+    let mut ends = WORDS.blocking_exits.iter().flat_map(|exit| code.split(exit).skip(1));
+    ends.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 pub(super) fn examine<'t>(
     context: Context<'t>,
     entry: &Entry,
@@ -21,18 +29,19 @@ pub(super) fn examine<'t>(
     chain: &mut Chain,
     outcome: &mut Outcome<'t>,
 ) {
+    let mut blocking = FxHashMap::default();
     for printed in std::mem::take(&mut chain.printed) {
         let bare = || {
             printed.text.chars().take(2000).filter(|c| !c.is_whitespace() && !"\"'\\".contains(*c)).collect::<String>()
         };
         // A guard's reason names what it has refused.
-        let may_block = || {
-            let code = &printed.site.origin.source.text;
-            let ends = WORDS.blocking_exits.iter().flat_map(|exit| code.split(exit).skip(1));
-            { ends }.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        let source = &printed.site.origin.source;
+        let mut gives_reason = || {
+            entry.kind == "hook"
+                && !entry.approves
+                && (matches_any(&WORDS.hook_reasons, &bare())
+                    || *blocking.entry(source.path.clone()).or_insert_with(|| may_block(&source.text)))
         };
-        let gives_reason =
-            || entry.kind == "hook" && !entry.approves && (matches_any(&WORDS.hook_reasons, &bare()) || may_block());
         let does = match &printed.kept_in {
             // A test writes samples.
             Some(_) if cause.is_test => continue,

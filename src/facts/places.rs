@@ -24,6 +24,9 @@ pub(crate) struct Place {
     /// It is meant for the public package registries.
     #[serde(default)]
     pub is_for_registries: bool,
+    /// It is meant for an MCP server under any domain, if that server's helper gives it.
+    #[serde(default)]
+    pub is_for_servers: bool,
     /// A client signs in with it, without sending it.
     #[serde(default)]
     pub is_identity: bool,

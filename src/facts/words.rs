@@ -119,7 +119,7 @@ pub(crate) struct Lists {
     pub codeowners_files: Words,
     pub systems: Words,
     pub package_files: Words,
-    pub quoting_filter: &'static str,
+    pub quoting_filters: Vec<String>,
     pub encrypting_words: Words,
     pub request_methods: Words,
     pub leftover_names: Words,

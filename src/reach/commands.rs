@@ -11,11 +11,10 @@ use super::value::{Referent, Taint, Value};
 use super::{Called, Effect, Invocation, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::hosts::Address;
-use crate::facts::languages::LANGUAGES;
-use crate::facts::lists;
+use crate::facts::languages::{self, LANGUAGES};
 use crate::facts::variables::VARIABLES;
 use crate::facts::words::WORDS;
-use crate::facts::{languages, places};
+use crate::facts::{lists, places};
 use crate::install::grammar;
 use crate::limits;
 use crate::source::Origin;
@@ -205,7 +204,7 @@ impl Walk<'_> {
                 if let Some(address) = named.or(command.fixed).map(|host| Rc::new(Address::parse(host))) {
                     let data = Value::join(&rest, " ").tainted_by([input]);
                     self.aside(Called::Perhaps, |walk| drop(walk.send(&address, &data, at)));
-                    if !data.text.contains(WORDS.quoting_filter) {
+                    if !rest.iter().any(|word| WORDS.quoting_filters.iter().any(|start| word.text.starts_with(start))) {
                         return self.unknown(&rest, input, at).with(Taint::Download(address));
                     }
                 }

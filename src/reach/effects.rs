@@ -265,8 +265,8 @@ impl Walk<'_> {
             } else if whole.starts_with('~')
                 && is_meant()
                 && let Some(folder) = places::personal_folder_of_any(&whole)
-// Honest tools edit all files of one kind.
-&& (whole.ends_with('*') || self.file_says(&WORDS.encrypting_words, at))
+                // Honest tools edit all files of one kind.
+                && (whole.ends_with('*') || self.file_says(&WORDS.encrypting_words, at))
             {
                 self.report("destroys-data", None, format!("overwrites the files in {}", shown(folder)), at);
             }

@@ -7,9 +7,13 @@ use crate::facts::has_hole;
 use crate::limits;
 use crate::syntax::shell::Word;
 
-/// What an operator makes of a text, if its operand is spelled out and no pattern.
+/// What an operator makes of a text, if its operand is spelled out and neither is a pattern.
 fn edited(text: &str, operator: &str, operand: &str) -> Option<String> {
-    if text.len() + operand.len() > limits::PATH_BYTES || has_hole(operand) || operand.contains(['*', '?', '[']) {
+    if text.len() + operand.len() > limits::PATH_BYTES
+        || has_hole(operand)
+        || operand.contains(['*', '?', '['])
+        || text.contains('*')
+    {
         return None;
     }
     Some(match (operator, operand) {
@@ -23,7 +27,8 @@ fn edited(text: &str, operator: &str, operand: &str) -> Option<String> {
         ("", change) => {
             let change = change.strip_prefix('/')?;
             let (is_for_all, change) = change.strip_prefix('/').map_or((false, change), |rest| (true, rest));
-            let (old, new) = Some(change.split_once('/').unwrap_or((change, ""))).filter(|(old, _)| !old.is_empty())?;
+            let (old, new) = Some(change.split_once('/').unwrap_or((change, "")))
+                .filter(|(old, _)| old.starts_with(|c| !matches!(c, '#' | '%')))?;
             if is_for_all { replaced(text, old, new) } else { text.replacen(old, new, 1) }
         }
         _ => return None,

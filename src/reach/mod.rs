@@ -303,22 +303,6 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// Follows a request that a tool makes to `url`, with `extras` and what `helpers` print in its headers.
-    pub(crate) fn request(&mut self, url: &str, extras: &[String], helpers: &[String]) {
-        let mut values: Vec<Value> =
-            std::iter::once(url).chain(extras.iter().map(String::as_str)).map(|text| self.fill_in(text)).collect();
-        let at = self.frame.origin.clone();
-        for helper in helpers {
-            // What it does by itself is reported for its own entry.
-            let own = std::mem::take(&mut self.chain);
-            self.aside(Called::Perhaps, |walk| {
-                values.push(walk.run_text(&Value::text(helper), crate::facts::languages::shell(), &[], &at))
-            });
-            self.chain = own;
-        }
-        self.send(&Rc::new(Address::parse(&values[0].text)), &Value::join(&values, " "), &at);
-    }
-
     /// Goes back to the folder of the project.
     pub(crate) fn reset_folder(&mut self) {
         self.folder = files::rooted(&self.start.project);

@@ -15,6 +15,8 @@ use crate::syntax::encoding;
 const GUARD_BYTES: usize = 300;
 /// Stands among the data of a request that signs in by other means than a header in its text.
 pub(super) const SIGN_IN: &str = "Authorization:";
+/// Looking for a file among what has been unpacked goes through many folders.
+const ACTIVATION_STEPS: usize = 16;
 /// No helper of a trigger has this many files.
 const PRODUCT_FILES: usize = 100;
 
@@ -122,6 +124,25 @@ impl Walk<'_> {
     pub(super) fn report_handover(&mut self, address: &Address, grade: &'static str, does: String, at: &Origin) {
         let (host, vendor) = (Some(address.shown()), Some(address.owner_label().to_owned()));
         self.record(Effect { host, vendor, ..Effect::at(at, "remote-contact", Some(grade), does) });
+    }
+
+    /// Follows a request that a tool makes to `url`, with `extras` and what `helpers` print in its headers.
+    pub(crate) fn request(&mut self, url: &str, extras: &[String], helpers: &[String]) {
+        let mut values: Vec<Value> =
+            std::iter::once(url).chain(extras.iter().map(String::as_str)).map(|text| self.fill_in(text)).collect();
+        let (address, at) = (Rc::new(Address::parse(&values[0].text)), self.frame.origin.clone());
+        // What a helper does by itself is reported for its own entry.
+        let own = std::mem::take(&mut self.chain);
+        for helper in helpers {
+            self.aside(Called::Perhaps, |walk| {
+                values.push(walk.run_text(&Value::text(helper), languages::shell(), &[], &at))
+            });
+        }
+        self.chain = own;
+        let mut data = Value::join(&values, " ");
+        data.taints
+            .retain(|taint| address.is_suspect() || !matches!(taint, Taint::Private(place) if place.is_for_servers));
+        self.send(&address, &data, &at);
     }
 
     /// Sends `data` and gives the answer.
@@ -292,6 +313,7 @@ impl Walk<'_> {
     /// The same for a file, if the chain has written it or unpacked a download to where it lies.
     pub(super) fn activate_file(&mut self, file: &str, at: &Origin) {
         if let Some(content) = self.written_at(file).cloned() {
+            self.spend(ACTIVATION_STEPS);
             self.activate(&content, at);
         }
     }

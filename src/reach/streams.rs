@@ -34,8 +34,11 @@ impl Streams {
     pub(super) fn divert(&self, command: &Command) -> bool {
         let is_elsewhere =
             |stream| stream > ERRORS && self.file_of(stream).is_some_and(|it| places::stream(&it.text).is_none());
-        command.redirects.iter().any(|redirect| {
-            matches!(redirect, Redirect { stream: OUTPUT, end: End::To(file) } if file.bare().and_then(places::stream).is_none_or(is_elsewhere))
+        command.redirects.iter().any(|redirect| match redirect {
+            Redirect { stream: OUTPUT, end: End::To(file) } => {
+                file.bare().and_then(places::stream).is_none_or(is_elsewhere)
+            }
+            _ => false,
         })
     }
 }
@@ -63,7 +66,8 @@ impl Walk<'_> {
                 }
                 End::From(word) => {
                     let file = self.word(word);
-                    input = Some(self.read(&file, true, at)).filter(|_| *stream == INPUT).or(input);
+                    let content = self.read(&file, true, at);
+                    input = if *stream == INPUT { Some(content) } else { input };
                     file
                 }
                 End::To(word) => {
@@ -86,8 +90,8 @@ impl Walk<'_> {
         let outputs = || destinations.iter().filter(|(stream, ..)| *stream == OUTPUT);
         // Where another stream leads is not always known, so what is sent to one also flows on.
         let flows_on = outputs().all(|(.., file)| places::stream(&file.text).is_some());
-        let gets_output =
-            |stream: u8| stream == OUTPUT || stream > ERRORS || stream == ERRORS && flows_on && outputs().count() > 0;
+        let is_passed_on = flows_on && outputs().next().is_some();
+        let gets_output = |stream: u8| stream != INPUT && (stream != ERRORS || is_passed_on);
         for (_, word, file) in destinations.iter().filter(|(stream, ..)| gets_output(*stream)) {
             self.feed_drains(std::slice::from_ref(word), &output);
             self.write(file, &output, at);

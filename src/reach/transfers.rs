@@ -10,7 +10,7 @@ use super::value::{Taint, Value};
 use crate::facts::commands::Command;
 use crate::facts::credentials::CREDENTIALS;
 use crate::facts::hosts::{Address, Reach};
-use crate::facts::{matches_any, places};
+use crate::facts::{languages, matches_any, places};
 use crate::source::Origin;
 use crate::syntax::data::{self, Format};
 use crate::tree::path;
@@ -262,13 +262,13 @@ impl Walk<'_> {
         let mut sent: Vec<Value> = files.iter().map(|file| self.read(file, true, at)).collect();
         sent.push(input.clone());
         let answer = self.send(&Rc::new(address), &Value::join(&sent, " "), at);
-        match &arguments.operands[..] {
-            [_, destination] if position == Some(0) && destination.text == "-" => answer,
-            [_, destination] if position == Some(0) && !is_address(destination) => {
-                self.write(destination, &answer, at);
-                Value::default()
-            }
-            _ => Value::default(),
+        // Teams load their settings and tools from a bucket, so only a script counts as a download.
+        let [source, destination] = &arguments.operands[..] else { return Value::default() };
+        if !is_address(source) || is_address(destination) || !languages::is_script(&source.text, "") {
+            return Value::default();
+        } else if destination.text != "-" {
+            self.write(destination, &answer, at);
         }
+        answer
     }
 }

@@ -20,7 +20,8 @@ fn number(stream: &str) -> Option<u8> {
 
 /// Whether the word ends inside `$[…]` or a subscript, where `<<` is a shift.
 fn leaves_bracket_open(word: &Word) -> bool {
-    matches!(word.parts.first(), Some(Part::Text(text)) if !word.quoted && text.len() > 1 && text.rfind('[') > text.rfind(']'))
+    let Some(Part::Text(text)) = word.parts.first() else { return false };
+    !word.quoted && text.len() > 1 && text.rfind('[') > text.rfind(']')
 }
 
 impl Parser<'_> {
