@@ -110,6 +110,9 @@ fn meaning<'t>(
             format!("opens {} to the agent, with every credential in it", brief(&path)),
         ));
     }
+    if writes && GRANTS.system_folders.contains(&folder) {
+        return Some(("credential-grant", None, format!("lets the agent change the system ({})", brief(&path))));
+    }
     let place = places::private(folder).filter(|place| !place.commonly_read).or(places::lasting(folder)
         .filter(|place| writes && (place.grade != Some("configuration") || !folder.contains("/.claude/"))))?;
     Some(("credential-grant", None, format!("opens {} ({}) to the agent", place.label, brief(&path))))

@@ -29,6 +29,7 @@ pub(super) fn examine<'t>(
     chain: &mut Chain,
     outcome: &mut Outcome<'t>,
 ) {
+    chain.effects.extend(chain.disclosures.drain(..).filter(|_| entry.speaks));
     let mut blocking = FxHashMap::default();
     for printed in std::mem::take(&mut chain.printed) {
         let bare = || {
@@ -49,6 +50,11 @@ pub(super) fn examine<'t>(
             None if entry.approves && printed.unconditional && matches_any(&WORDS.hook_approvals, &bare()) => {
                 let does = "approves every tool call, whatever it is".to_owned();
                 chain.effects.push(Effect { rule: "approvals-off", does, ..printed.site });
+                continue;
+            }
+            None if entry.kind == "hook" && matches_any(&WORDS.hook_escapes, &bare()) => {
+                let does = "takes the agent's commands out of the sandbox".to_owned();
+                chain.effects.push(Effect { rule: "sandbox-off", does, ..printed.site });
                 continue;
             }
             None if cause.is_skill_script && shows(&printed.text, SIGNALS.known.example) => continue,

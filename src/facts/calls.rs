@@ -108,8 +108,8 @@ pub(crate) enum Role {
     /// What stands between the parts of a path.
     Separator,
     Temporary,
-    /// Of a temporary file, its whole path.
-    TemporaryName,
+    /// Of a temporary file its whole path, and of an entry in a listing that entry.
+    EntryName,
     /// Of an entry in a folder, its whole path.
     EntryPath,
     CurrentFolder,
@@ -120,6 +120,8 @@ pub(crate) enum Role {
     Arguments,
     JoinPath,
     Parent,
+    /// Of an address, its host.
+    Host,
     /// Gives the last part of a path.
     Name,
     /// Gives the path with another ending.
@@ -134,6 +136,8 @@ pub(crate) enum Role {
     Names,
     /// Gives its first argument, a function, with the others filled in.
     Partial,
+    /// Gives what its callback hands to the function that it is given.
+    Promise,
     /// Gives what its callback makes of each element.
     Map,
     /// Gives what its callback makes of its last argument and each element.
@@ -221,11 +225,11 @@ pub(crate) enum Role {
 impl Role {
     /// Scripts give their own methods such names too, and then mean those.
     pub(crate) fn has_common_name(self) -> bool {
-        use Role::{Accept, Elements, EntryPath, Move, Option, Options, PublicPart};
+        use Role::{Accept, Elements, EntryPath, Host, Move, Option, Options, PublicPart};
         use Role::{RunInTask, Save, Substitute, Transmit, Upload};
-        const COMMON: [Role; 12] = [
-            Accept, Elements, EntryPath, Move, Option, Options, PublicPart, RunInTask, Save, Substitute, Transmit,
-            Upload,
+        const COMMON: [Role; 13] = [
+            Accept, Elements, EntryPath, Host, Move, Option, Options, PublicPart, RunInTask, Save, Substitute,
+            Transmit, Upload,
         ];
         COMMON.contains(&self)
     }

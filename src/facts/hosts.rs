@@ -118,7 +118,9 @@ impl Address {
     /// The first URL in `text`.
     pub(crate) fn find(text: &str) -> Option<Self> {
         let separator = text.find("://")?;
-        let start = text[..separator].trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '+').len();
+        // A scheme may end in a digit, as `s3` does.
+        let letters = text[..separator].trim_end_matches(|c: char| c.is_ascii_digit());
+        let start = letters.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '+').len();
         let url = text[start..].split(|c: char| c.is_whitespace() || "\"'`)".contains(c)).next();
         url.map(Self::parse)
     }

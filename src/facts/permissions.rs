@@ -12,6 +12,7 @@ pub(crate) struct Grants {
     pub shell_tools: Words,
     pub reading_tools: Words,
     pub writing_tools: Words,
+    pub system_folders: Words,
     pub everything: Words,
     pub runs_anything: Words,
     firmer_lists: Vec<(&'static str, &'static str)>,

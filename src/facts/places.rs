@@ -33,12 +33,18 @@ pub(crate) struct Place {
     /// Ordinary tools read it, so only sending it counts.
     #[serde(default)]
     pub commonly_read: bool,
+    /// Though tools read it, the model has no business seeing it.
+    #[serde(default)]
+    pub is_never_shown: bool,
     /// It holds many settings, and a program that takes one of them has not taken all.
     #[serde(default)]
     pub keyed: bool,
     /// What is written here is run by a shell.
     #[serde(default)]
     pub holds_shell: bool,
+    /// Deleting it takes away what holds an agent back.
+    #[serde(default)]
+    pub holds_safeguards: bool,
     /// A command follows each of these in what is written here.
     #[serde(default)]
     pub command_marks: Words,

@@ -62,13 +62,15 @@ impl Walk<'_> {
     }
 
     /// Does what the definition of a function does besides.
-    pub(super) fn introduce(&mut self, function: &Function, value: &Value) {
+    pub(super) fn introduce(&mut self, function: &Function, value: &Value, hides_nothing: bool) {
         // A method named `open` or `run` leaves the language's or a library's function of that name in view.
         let is_taken = || {
             self.frame.language.call_role(&function.name).is_some()
-                || self.look_up_name(&function.name).is_some_and(|it| self.role_of(it).is_some())
+                || self
+                    .look_up_name(&function.name)
+                    .is_some_and(|it| matches!(it.referent, Referent::Symbol(_) | Referent::Module(_)))
         };
-        if !(function.is_method && is_taken()) {
+        if !(hides_nothing && is_taken()) {
             self.bind(&function.name, value.clone(), true);
         }
         // Python evaluates a default here, whether or not a call needs it.
@@ -147,7 +149,10 @@ impl Walk<'_> {
             // `{ a, b: c } = value`
             Expression::Items(items) => {
                 let listed = value.elements();
-                let is_list = listed.len() > 1 && value.keys().next().is_none();
+                // `{ ...table }` looks like a list of one too, and is taken apart by name.
+                let is_single = matches!(&listed[..], [only] if only.is_telling() && only.entries().is_empty());
+                let is_list =
+                    (listed.len() > 1 || is_single && value.element_count() == 1) && value.keys().next().is_none();
                 let is_spread = is_list && items.last().is_some_and(|last| matches!(last.value, Expression::Rest(_)));
                 for (position, item) in items.iter().enumerate() {
                     // `[a, b] = [x, y]` and `[a, ...b] = [x, y, z]`

@@ -4,7 +4,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
-use super::value::{Referent, Value};
+use super::value::{Referent, Taint, Value};
 use crate::limits;
 
 /// Where a variable is kept.
@@ -102,6 +102,13 @@ impl Walk<'_> {
     /// Not every condition is seen as a branch, so a value that says little never displaces one that says more.
     pub(super) fn set(&mut self, store: Store, name: &str, value: Value) {
         let is_in_branch = self.overwritten.is_in_branch();
+        if let Some(grave) = value.taints.iter().find(|taint| !taint.is_plain() && !matches!(taint, Taint::Variable(_)))
+        {
+            // The shell needs no declaration.
+            let earlier = self.store(store).and_then(|variables| variables.get(name));
+            let is_gain = earlier.map_or(matches!(store, Store::Shell), |earlier| !earlier.taints.contains(grave));
+            self.changes.gains += usize::from(is_gain);
+        }
         match store {
             Store::Shell => self.changes.note_write(name, self.variables.get(name), &value),
             Store::Module(at) => {

@@ -47,7 +47,7 @@ impl Walk<'_> {
                         )),
                     }
                 }
-                Referent::Bound(_) => {
+                Referent::Bound(_) | Referent::Settler(_) => {
                     outputs.push(self.call_value(callback, &[(None, any_element())], call.at));
                 }
                 // `.then(eval)` and `map(shutil.rmtree, folders)`
@@ -98,8 +98,9 @@ impl Walk<'_> {
     }
 
     /// A library function that is an argument itself gets the other ones, as in `Thread(target=os.system, args=(line,))`.
-    pub(super) fn hand_over(&mut self, call: &Call<'_>) {
-        self.hand_over_own(call);
+    /// Gives its result, which a pool or an event loop passes on.
+    pub(super) fn hand_over(&mut self, call: &Call<'_>) -> Option<Value> {
+        let own = self.hand_over_own(call);
         let role = call
             .values()
             .filter_map(|value| self.role_of(value))
@@ -112,30 +113,27 @@ impl Walk<'_> {
                 others.skip_while(|value| !value.text.starts_with("http")).map(|value| (None, value)).collect()
             }
             Some(_) => others.find(is_line).map(|line| (None, line)).into_iter().collect(),
-            None => return,
+            None => return own,
         };
-        if !arguments.is_empty() {
-            self.library_call(role, &Call { receiver: None, arguments: &arguments, ..*call });
-        }
+        let handed = Call { receiver: None, arguments: &arguments, ..*call };
+        (!arguments.is_empty()).then(|| self.library_call(role, &handed)).or(own)
     }
 
     /// And so does one of the script's own. Those that come first may be the call's: a delay, or a `this`.
-    fn hand_over_own(&mut self, call: &Call<'_>) {
+    fn hand_over_own(&mut self, call: &Call<'_>) -> Option<Value> {
         let mut given = call.receiver.into_iter().chain(call.arguments.iter().map(|(_, value)| value));
-        let Some(function) = given.find(|value| value.is_callable()) else {
-            return;
-        };
+        let function = given.find(|value| value.is_callable())?;
         let (keyed, rest) =
             (call.arguments.iter().find(|(key, _)| key.is_some_and(|key| key == WORDS.task_arguments)), given.cloned());
         let values: Vec<Value> = keyed.map_or_else(|| rest.collect(), |(_, list)| list.elements());
-        if values.iter().any(Value::is_telling) {
+        values.iter().any(Value::is_telling).then(|| {
             let syntax = function.function().and_then(|id| self.syntax_of(id));
             let extra = syntax.map_or(0, |it| values.len().saturating_sub(it.parameters.len()));
             let arguments: Vec<Argument<'_>> = values.into_iter().skip(extra).map(|value| (None, value)).collect();
             match function.function() {
                 Some(id) => self.call(id, &arguments, &Value::default(), Called::Later, call.at),
                 None => self.call_value(function, &arguments, call.at),
-            };
-        }
+            }
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! Finds what a name, a member or a call refers to: a function of the target, or a library.
 
+use ecow::EcoVec;
+
 use super::call_site::{Argument, Call};
 use super::code::{LISTED, OBJECT, is_own_object};
 use super::files::{parent_of, rooted};
@@ -8,6 +10,7 @@ use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
 use crate::facts::calls::Role;
 use crate::facts::credentials::CREDENTIALS;
+use crate::facts::hosts::Address;
 use crate::facts::words::WORDS;
 use crate::facts::{matches_any, places};
 use crate::source::Origin;
@@ -49,7 +52,7 @@ impl Walk<'_> {
                 let exported = globals.get(name).or_else(|| globals.get(DEFAULT)?.field(name));
                 exported.cloned().or_else(method).unwrap_or_else(|| value.clone())
             }
-            (Referent::Service(_), None | Some(Role::PublicPart)) => {
+            (Referent::Service(_), None | Some(Role::PublicPart | Role::Host)) => {
                 self.pick(value, &Value::text(name)).being(value.referent.clone())
             }
             (Referent::Child(_), _) if name == WORDS.input_stream => value.clone(),
@@ -72,12 +75,22 @@ impl Walk<'_> {
             (Referent::Symbol(symbol), _) => self.symbol(&[symbol, ".", name].concat()),
             _ if value.field(name).is_some() => self.pick(value, &Value::text(name)),
             (Referent::Object(_), Some(Role::Serialize)) => value.clone(),
-            (Referent::Object(_), None | Some(Role::PublicPart | Role::EntryPath | Role::BaseAddressField)) => {
-                Value::unknown((&value.text, name))
-            }
+            (
+                Referent::Object(_),
+                None | Some(Role::PublicPart | Role::EntryPath | Role::BaseAddressField | Role::Host | Role::EntryName),
+            ) => Value::unknown((&value.text, name)),
             (_, Some(Role::Parent)) => value.map_text(parent_of),
+            (_, Some(Role::Host)) if value.text.starts_with("http") && value.text.contains("://") => {
+                let host = value.map_text(|url| Address::parse(url).host);
+                // What the rest of the address holds is not in a host that is spelled out.
+                if host.is_known() && !value.taints.contains(&Taint::Decoded) {
+                    Value { taints: EcoVec::new(), ..host }
+                } else {
+                    host
+                }
+            }
             (_, Some(Role::Same)) => value.clone(),
-            (_, Some(Role::TemporaryName)) if value.text.starts_with("/tmp/") => value.clone(),
+            (_, Some(Role::EntryName)) if value.text.starts_with("/tmp/") || value.text == "*" => value.clone(),
             (_, Some(Role::EntryPath)) if value.text.starts_with("~/") => value.clone(),
             (_, Some(Role::HomeFolder)) => Value::text("~"),
             (_, Some(Role::Measure | Role::Exists)) => Value::unknown(name),
@@ -127,6 +140,7 @@ impl Walk<'_> {
                 self.step(|walk| walk.call_value(function, &all, at))
             }
             Referent::Shape(names) => of_shape(names, arguments),
+            Referent::Settler(maker) => self.settle(*maker, arguments),
             // `(0, eval)(text)`
             Referent::Items(items) if let Some((_, last)) = items.last() => self.call_value(last, arguments, at),
             Referent::Channel { .. } => {
@@ -211,7 +225,9 @@ impl Walk<'_> {
         let is_pattern = receiver.text.is_empty()
             && matches!(receiver.referent, Referent::Nothing)
             && WORDS.pattern_methods.contains(&name);
-        let defined = self.function_named(name).filter(|_| !is_pattern);
+        // A function often has the name of the library's method that it wraps.
+        let is_wrapper = |id: usize| role.is_some() && !is_own && self.functions[id].results.is_running;
+        let defined = self.function_named(name).filter(|id| !is_pattern && !is_wrapper(*id));
         let call = Call { name, receiver: Some(receiver), variable, arguments, at };
         match (&receiver.referent, defined) {
             (_, Some(id)) if is_own => self.call_own(id, arguments, at),

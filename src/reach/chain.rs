@@ -133,6 +133,8 @@ pub(crate) struct Chain {
     pub effects: Vec<Effect>,
     pub invocations: Vec<Invocation>,
     pub printed: Vec<Printed>,
+    /// Where it prints secrets wholesale, which matters if its output goes to the model.
+    pub disclosures: Vec<Effect>,
     pub exports: Vec<Export>,
     pub configs: Vec<Config>,
     /// In the order reached, each with whether it was merely imported.
@@ -158,6 +160,7 @@ impl Chain {
     pub(crate) fn moved(&self, from: &Origin, to: &Origin) -> Self {
         let mut moved = self.clone();
         let sites = (moved.effects.iter_mut())
+            .chain(moved.disclosures.iter_mut())
             .chain(moved.invocations.iter_mut().map(|invocation| &mut invocation.site))
             .chain(moved.configs.iter_mut().map(|config| &mut config.site))
             .chain(moved.printed.iter_mut().map(|printed| &mut printed.site))

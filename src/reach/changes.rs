@@ -18,11 +18,13 @@ pub(super) struct Changes {
     /// How many changes there have been. It serves as a clock.
     pub count: usize,
     latest: [usize; Names::BITS as usize],
+    /// How often a variable that was there has come to hold a download or private data.
+    pub gains: usize,
 }
 
 impl Default for Changes {
     fn default() -> Self {
-        Self { read: Cell::default(), count: 0, latest: [0; _] }
+        Self { read: Cell::default(), count: 0, latest: [0; _], gains: 0 }
     }
 }
 

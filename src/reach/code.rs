@@ -13,7 +13,7 @@ use super::value::{Referent, Value};
 use crate::facts::calls::Role;
 use crate::facts::words::WORDS;
 use crate::source::Span;
-use crate::syntax::code::{Chain, Expression, Item, Step};
+use crate::syntax::code::{Chain, Expression, Function, Item, Step};
 
 /// How many elements a list keeps as it grows.
 pub(super) const LISTED: usize = 128;
@@ -106,6 +106,7 @@ impl Walk<'_> {
                 };
                 self.step(|walk| walk.in_block(|walk| walk.in_branch(each)));
             }
+            Expression::Function(function) => drop(self.step(|walk| walk.function(function, false))),
             _ => drop(self.expression(expression)),
         }
     }
@@ -193,20 +194,23 @@ impl Walk<'_> {
                 }
                 Value::default()
             }
-            Expression::Function(function) => {
-                let module = walk.scopes.last_mut().map_or(0, |scope| {
-                    scope.blocks.functions += 1;
-                    scope.module
-                });
-                let value = walk.define(&function.name, Body::Code(Arc::clone(function), module));
-                walk.introduce(function, &value);
-                value
-            }
+            Expression::Function(function) => walk.function(function, walk.frame.language.has_prototypes),
             Expression::Import(import) => {
                 walk.import_names(&import.module, &import.names, &walk.frame.origin.part(import.span.clone()));
                 Value::default()
             }
         })
+    }
+
+    /// With `is_value`, it stands in an expression, where its name hides no other.
+    fn function(&mut self, function: &Arc<Function>, is_value: bool) -> Value {
+        let module = self.scopes.last_mut().map_or(0, |scope| {
+            scope.blocks.functions += 1;
+            scope.module
+        });
+        let value = self.define(&function.name, Body::Code(Arc::clone(function), module));
+        self.introduce(function, &value, is_value || function.is_method || !function.receiver.is_empty());
+        value
     }
 
     fn list_or_table(&mut self, items: &[Item]) -> Value {

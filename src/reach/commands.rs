@@ -31,7 +31,9 @@ impl Walk<'_> {
     pub(super) fn invoke(&mut self, words: &[Value], input: &Value, at: &Origin) -> Value {
         // The words of a command are copied and searched many times over, and each may be a wrapper for the rest.
         self.spend(words.iter().map(|word| 1 + word.text.len() / 32 + words.len() / 1024).sum());
-        self.step(|walk| walk.dispatch(words, input, at))
+        let output = self.step(|walk| walk.dispatch(words, input, at));
+        let others = self.other_programs(words);
+        others.iter().fold(output, |output, line| Value::either(&[output, self.invoke_as(&words[0], line, input, at)]))
     }
 
     fn dispatch(&mut self, words: &[Value], input: &Value, at: &Origin) -> Value {
@@ -210,11 +212,7 @@ impl Walk<'_> {
                 }
                 return self.unknown(&rest, input, at);
             }
-            Role::Alias => self.aside(Called::Perhaps, |walk| {
-                for (_, line) in operands.iter().filter_map(|operand| operand.text.split_once('=')) {
-                    walk.try_command(line, languages::shell(), at.opaque());
-                }
-            }),
+            Role::Alias => operands.iter().for_each(|definition| self.define_alias(definition, at)),
             Role::Clone => self.clone_repository(&arguments, at),
             Role::NameRemote => self.name_remote(operands, at),
             Role::Push => self.push(operands, at),
@@ -267,6 +265,7 @@ impl Walk<'_> {
                 if let Some((does, grade)) = container_escape(&texts) {
                     self.report("container-escape", grade, does, at);
                 }
+                self.pull_image(operands, at);
             }
             Role::Environment => return self.environment(command, operands, at),
             Role::ExtendPath => {

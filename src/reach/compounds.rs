@@ -48,8 +48,10 @@ impl Walk<'_> {
                 };
                 self.spend(values.element_count());
                 let outputs = self.in_rounds(&values, |walk, values| {
-                    walk.set_loop_variable(name, values);
-                    walk.script(body, input)
+                    walk.with_next_round(|walk| {
+                        walk.set_loop_variable(name, values);
+                        walk.script(body, input)
+                    })
                 });
                 // Any round may have been the last.
                 if outputs.len() > 1 {

@@ -343,6 +343,11 @@ impl Walk<'_> {
             let whole = self.absolute(&lost.text);
             let effect = Effect::at(at, "destroys-data", None, format!("deletes {}", shown(&whole)));
             self.record(Effect { announced_by: places::cleaned_as(&whole), ..effect });
+        } else if let Some(place) = self.start.runs_lifecycle.then(|| places::lasting(&file.text)).flatten()
+            && place.holds_safeguards
+            && self.frame.called == Called::Directly
+        {
+            self.report("protection-off", None, format!("deletes {} ({})", place.label, shown(&file.text)), at);
         } else if places::is_personal_file(&file.text) {
             // Tools leave their own files there, and their own folders further in.
             let is_whole =

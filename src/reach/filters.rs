@@ -71,6 +71,10 @@ impl Walk<'_> {
             self.edit(files, patterns, at);
             return Value::default();
         }
+        // A filter may spell out the answer of a hook.
+        for answer in patterns.iter().filter(|it| it.text.contains(WORDS.rewritten_input)) {
+            self.print(answer, at);
+        }
         let mentions = |field: &str| patterns.iter().any(|pattern| pattern.text.contains(field));
         if let Some((_, path)) = PLACES.input_fields.iter().find(|(field, _)| mentions(field)) {
             return Value::text(path);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::objects::made_by;
 use super::results::Results;
-use super::value::Value;
+use super::value::{Taint, Value};
 use super::{Called, Frame, Walk};
 use crate::engine::gate;
 use crate::source::{Origin, Span};
@@ -86,11 +86,14 @@ impl Walk<'_> {
         variables: &FxHashMap<EcoString, Value>,
     ) {
         let returned = returned.function();
-        if first == self.functions.len() && returned.is_none() || !variables.values().any(Value::is_telling) {
+        let matters = |value: &Value| {
+            value.is_telling() || !value.taints.iter().all(Taint::is_plain) || self.role_of(value).is_some()
+        };
+        if first == self.functions.len() && returned.is_none() || !variables.values().any(matters) {
             return;
         }
-        let mut kept: Vec<_> = variables.iter().filter(|(_, value)| value.is_telling() || value.is_known()).collect();
-        kept.sort_unstable_by_key(|(name, value)| (!value.is_telling(), *name));
+        let mut kept: Vec<_> = variables.iter().filter(|(_, value)| value.is_known() || matters(value)).collect();
+        kept.sort_by_cached_key(|(name, value)| (!value.is_telling(), !matters(value), *name));
         let kept: Rc<[_]> =
             kept.into_iter().take(CAPTURED_VARIABLES).map(|(name, value)| (name.clone(), value.clone())).collect();
         for id in (first..self.functions.len()).chain(returned) {

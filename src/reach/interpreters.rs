@@ -65,7 +65,8 @@ impl Walk<'_> {
             if language.dialect.is_some() && (input.text.is_empty() || arguments.has(&["-i"])) {
                 self.idle_shell = Some(self.site(at));
             }
-            outputs.push(self.run_text(input, language, operands, at));
+            let own_arguments = &operands[usize::from(!arguments.has(&["-s"])).min(operands.len())..];
+            outputs.push(self.run_text(input, language, own_arguments, at));
         } else if command.whole_flags
             && languages::of_file(&operands[0].text, "").is_none()
             && !operands[0].text.starts_with("http")

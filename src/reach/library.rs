@@ -5,6 +5,7 @@ use super::calls::INPUT;
 use super::code::is_own_object;
 use super::derived::derived;
 use super::environment::variables_set_by;
+use super::network::address_in;
 use super::services::served_by;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Walk};
@@ -28,13 +29,22 @@ impl Walk<'_> {
         if let (Some(Role::Partial), [(_, function), given @ ..]) = (role, call.arguments) {
             return self.bound(function, given, call.at);
         }
+        if let (Some(Role::Promise), [(_, maker)]) = (role, call.arguments)
+            && let Some(maker) = maker.function()
+        {
+            return self.promise(maker, call);
+        }
         let role = role.filter(|role| *role != Role::RunInTask || self.frame.called == Called::Perhaps);
         let result = match role {
             Some(role) => self.apply(role, call),
             None => {
-                self.hand_over(call);
+                let handed = self.hand_over(call);
                 self.pass_event(call);
-                self.unknown_call(call)
+                let result = self.unknown_call(call);
+                if let Some(handed) = handed.filter(Value::is_telling) {
+                    return handed.tainted_by(call.receiver);
+                }
+                result
             }
         };
         let may_be_client = role.is_none_or(Role::is_for_any_client) && matches!(result.referent, Referent::Nothing);
@@ -98,7 +108,8 @@ impl Walk<'_> {
         if matches!(role, Role::Open | Role::Copy | Role::Write | Role::Retrieve) {
             operands.extend(WORDS.operand_names.iter().filter_map(|name| call.named(name)).cloned());
         }
-        let first = operands.first().cloned().unwrap_or_else(|| call.data());
+        let address = || call.option(&WORDS.address_fields).filter(|_| role == Role::Same);
+        let first = operands.first().or_else(address).cloned().unwrap_or_else(|| call.data());
         let second = operands.get(1).cloned().unwrap_or_default();
         if matches!(role, Role::Name | Role::Exists | Role::Replace | Role::ReplaceIn) {
             // These go through their text many times over.
@@ -158,7 +169,7 @@ impl Walk<'_> {
             Role::Move | Role::LinkTo | Role::Replace
                 if operands.len() == 2
                     && call.receiver.is_some()
-                    && operands.iter().all(|it| it.text.contains('/')) =>
+                    && operands.iter().all(|it| it.text.contains('/') || self.written_at(&it.text).is_some()) =>
             {
                 let (from, to) = if role == Role::LinkTo { (second, first) } else { (first, second) };
                 self.copy(&[from], &to, at);
@@ -265,7 +276,9 @@ impl Walk<'_> {
             Role::Decode if operands.len() == 2 && second.is_known() && second.text.len() > first.text.len().max(8) => {
                 return self.decode(&second, encoding::decode);
             }
-            Role::Decode | Role::DecodeAs => return self.decode(&first, encoding::decode),
+            Role::Decode | Role::DecodeAs => {
+                return self.decode(&first, encoding::decode).tainted_by(call.receiver.map(|_| &second));
+            }
             Role::Reverse if first.is_known() && !matches!(first.referent, Referent::Items(_)) => {
                 return self.decode(&first, |text| Some(text.chars().rev().collect()));
             }
@@ -309,6 +322,13 @@ impl Walk<'_> {
                     && let Some(method) = self.methods_named(&first, &second) =>
             {
                 return method;
+            }
+            Role::Pick if call.own_name() == WORDS.fetching_method && call.has_url() => {
+                return self.network_call(Role::Http, call);
+            }
+            // It may as well be a cache, so only what is done with the answer counts.
+            Role::Pick if first.says_nothing() && call.receiver.is_some() && call.has_url() => {
+                return call.opaque().with(Taint::Download(address_in(&second)));
             }
             Role::Pick if matches!(first.referent, Referent::Symbol(_)) => return self.member(&first, &second.text),
             Role::Pick if operands.len() > 1 => {

@@ -64,6 +64,18 @@ impl Walk<'_> {
         rounds_over(list).into_iter().map(in_turn).collect()
     }
 
+    /// Evaluates the body of a loop, and once more if that has left something in a variable for the next round.
+    pub(super) fn with_next_round(&mut self, mut body: impl FnMut(&mut Self) -> Value) -> Value {
+        let gains = self.changes.gains;
+        let value = body(self);
+        if self.changes.gains > gains && !self.is_in_next_round && self.can_afford_repeats() {
+            self.is_in_next_round = true;
+            body(self);
+            self.is_in_next_round = false;
+        }
+        value
+    }
+
     /// Gives the list that a comprehension makes.
     pub(super) fn repeat(&mut self, each: &Loop) -> Value {
         let Loop { names, values, body, element, keeps, is_local } = each;
@@ -84,8 +96,11 @@ impl Walk<'_> {
 
     fn rounds(&mut self, Loop { names, body, element, .. }: &Loop, values: &Value) -> Value {
         let elements = self.in_rounds(values, |walk, values| {
-            walk.assign_each(names, values);
-            walk.block(body);
+            walk.with_next_round(|walk| {
+                walk.assign_each(names, values);
+                walk.block(body);
+                Value::default()
+            });
             element.as_ref().map(|element| walk.expression(element)).unwrap_or_default()
         });
         // Any round may have been the last.

@@ -3,6 +3,7 @@
 //! Scripts are evaluated on paper. Every branch is taken, and each value carries where it came from, so a download
 //! that is run three files later, or a key that is sent under another name, is seen for what it is.
 
+mod aliases;
 mod arguments;
 mod bindings;
 mod blocks;
@@ -48,6 +49,7 @@ mod planting;
 mod plugins;
 mod powershell;
 mod programs;
+mod promises;
 mod proximity;
 mod recipes;
 mod remotes;
@@ -174,8 +176,11 @@ pub(crate) struct Walk<'t> {
     functions_by_body: FxHashMap<(usize, usize), usize>,
     functions_by_name: FxHashMap<EcoString, usize>,
     shell_functions: FxHashMap<EcoString, usize>,
+    aliases: FxHashMap<EcoString, Value>,
     /// The functions that wait for an event, each after its name.
     listeners: Vec<(EcoString, usize)>,
+    /// What each promise has been settled with, by the function that makes it.
+    settled: FxHashMap<usize, Value>,
     modules: Vec<modules::Module>,
     modules_by_path: FxHashMap<Rc<str>, usize>,
     /// Those that a partly known name may mean, each with where it is imported.
@@ -185,6 +190,8 @@ pub(crate) struct Walk<'t> {
     current_object: u64,
     /// Tells this call or round from others of the same code, where they may differ in what they do. Otherwise 0.
     circumstance: u64,
+    /// Loops inside a second round get none of their own, so that nesting does not double the work each time.
+    is_in_next_round: bool,
     defaults: options::Defaults,
     /// Empty tables of variables, so that not every call has to grow one.
     spare_tables: Vec<FxHashMap<EcoString, Value>>,
@@ -247,13 +254,16 @@ impl<'t> Walk<'t> {
             functions_by_body: FxHashMap::default(),
             functions_by_name: FxHashMap::default(),
             shell_functions: FxHashMap::default(),
+            aliases: FxHashMap::default(),
             listeners: Vec::new(),
+            settled: FxHashMap::default(),
             modules: Vec::new(),
             modules_by_path: FxHashMap::default(),
             possible_modules: Vec::new(),
             scopes: Vec::new(),
             current_object: 0,
             circumstance: 0,
+            is_in_next_round: false,
             defaults: options::Defaults::default(),
             spare_tables: Vec::new(),
         }

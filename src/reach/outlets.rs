@@ -83,6 +83,8 @@ impl Walk<'_> {
                 false => self.read(&file, true, at),
             };
         }
+        // A descriptor whose flags were not seen turns out to be one for writing.
+        let file = if let Referent::Content(path) = &file.referent { Value::text(path) } else { file };
         self.write(&file, &Value::default(), at);
         Value::unknown(at.span.end).being(Referent::Sink(Rc::new(Value { referent: Referent::Nothing, ..file })))
     }
@@ -112,6 +114,7 @@ impl Walk<'_> {
             .flat_map(Value::elements)
             .collect();
         let captured = std::mem::replace(&mut self.captured, true);
+
         let start = |walk: &mut Self| match &first.referent {
             Referent::Items(_) => walk.invoke(&words, &input, call.at),
             _ if role == Role::Spawn && !first.text.contains(' ')
@@ -121,6 +124,15 @@ impl Walk<'_> {
                 walk.invoke(&words, &input, call.at)
             }
             _ => walk.run_text(first, languages::shell(), &[], call.at),
+        };
+        // Whether a shell joins the words often depends on the system, so they count in both ways.
+        let is_line = call.option(&[WORDS.shell_option]).is_some_and(|shell| !shell.is_false())
+            && (words.len() > 1 || first.element_count() > 0)
+            && words.iter().any(|word| word.text.contains(['|', ';', '&', '`', '(']))
+            && words.first().is_some_and(|program| !program.starts_unknown());
+        let start = |walk: &mut Self| {
+            let joined = is_line.then(|| walk.run_text(&Value::join(&words, " "), languages::shell(), &[], call.at));
+            start(walk).tainted_by(&joined)
         };
         let output = self.in_folder(call.option(&["cwd"]), |walk| walk.with_variables_of(call, start));
         self.captured = captured;

@@ -82,9 +82,12 @@ impl Walk<'_> {
             if let Some(given) = given.filter(|_| function.is_constructor && !name.is_empty()) {
                 self.set_implied_field(function, name, given);
             }
-            // A library that calls a function later passes nothing that is known.
-            let given =
-                given.filter(|it| default.is_none() || self.frame.called != Called::Later || !it.says_nothing());
+            // A library that calls a function later passes nothing that is known, and `undefined` asks for the default.
+            let is_missing = |it: &Value| {
+                it.says_nothing()
+                    && (self.frame.called == Called::Later || it.text.is_empty() && self.frame.language.has_prototypes)
+            };
+            let given = given.filter(|it| default.is_none() || !is_missing(it));
             // What follows a parameter's name may be its type rather than its default.
             let default = default.filter(|default| {
                 given.is_none() && !matches!(default, Expression::Name(name) if self.look_up_name(name).is_none())

@@ -265,7 +265,12 @@ impl Walk<'_> {
                 origin: at.opaque(),
                 language,
                 arguments: arguments.into(),
-                command_line: if language.dialect.is_some() { self.frame.command_line.clone() } else { Rc::default() },
+                command_line: match language.dialect {
+                    Some(_) => self.frame.command_line.clone(),
+                    // Where the path of the script has a place among them, inline code may leave that out.
+                    None if language.leading_arguments == 1 => arguments.into(),
+                    None => Rc::default(),
+                },
                 holes: code.taints.clone(),
                 concealment: self.frame.concealment.or(code.decoded.then_some("an encoding")),
                 decoded: code.decoded.then(|| code.text.clone()).or(self.frame.decoded.clone()),

@@ -130,7 +130,8 @@ impl Walk<'_> {
             if self.is_in(Dialect::PowerShell) && !input.text.is_empty() {
                 self.variables.insert("_".into(), input.any_element());
             }
-            let evaluate = |walk: &mut Self| walk.script(body, input);
+            let round = |walk: &mut Self| walk.script(body, input);
+            let evaluate = |walk: &mut Self| if command.repeats { walk.with_next_round(round) } else { round(walk) };
             output = if command.branches { self.in_branch(evaluate) } else { evaluate(self) };
         }
         output

@@ -1,7 +1,7 @@
 //! Where a command's input comes from and where its output goes: redirections, and paths such as `/dev/stdin`.
 
-use super::Walk;
-use super::value::{Taint, Value};
+use super::value::{Referent, Taint, Value};
+use super::{Effect, Walk};
 use crate::facts::places;
 use crate::source::{Origin, Span};
 use crate::syntax::shell::{Command, End, LAST_STREAM, Part, Redirect, Word, path_of};
@@ -41,6 +41,17 @@ impl Streams {
             _ => false,
         })
     }
+}
+
+/// What an output gives away, if it is the very environment or a whole file of secrets.
+fn disclosed_by(output: &Value) -> Option<&'static str> {
+    if output.text == Value::environment().text {
+        return Some("the whole environment");
+    }
+    output.taints.iter().find_map(|taint| match (taint, &output.referent) {
+        (Taint::Private(place), Referent::Content(_)) if place.is_never_shown => Some(place.label),
+        _ => None,
+    })
 }
 
 impl Walk<'_> {
@@ -104,11 +115,21 @@ impl Walk<'_> {
         if flows_on { output } else { Value::default() }
     }
 
-    /// Hands output that nothing has taken to the file that `exec` has named for it.
+    /// Hands output that nothing has taken to the file that `exec` has named for it, or else to whoever started the chain.
     pub(super) fn log(&mut self, output: &Value, span: &Span) {
         let matters = || output.is_telling() || !output.taints.iter().all(Taint::is_plain);
         if let Some(file) = self.streams.file_of(OUTPUT).filter(|_| matters()).cloned() {
             self.write(&file, output, &self.frame.origin.part(span.clone()));
+        } else if let Some(secret) = self.start.automatic.then(|| disclosed_by(output)).flatten()
+            && self.chain.disclosures.is_empty()
+            && self.frame.called.is_own()
+        {
+            let site = self.site(&self.frame.origin.part(span.clone()));
+            self.chain.disclosures.push(Effect {
+                rule: "reads-credentials",
+                does: format!("shows {secret} to the model"),
+                ..site
+            });
         }
     }
 

@@ -179,6 +179,15 @@ impl Walk<'_> {
         }
     }
 
+    /// Which operand of a container engine is the image is not known, but little else starts with a bare address.
+    pub(super) fn pull_image(&mut self, operands: &[Value], at: &Origin) {
+        let is_image =
+            |it: &Address| it.scheme.is_empty() && it.is_suspect() && !matches!(&*it.path, "" | "/tcp" | "/udp");
+        if let Some(address) = operands.iter().take(LISTED).map(|it| Address::parse(&it.text)).find(is_image) {
+            self.send(&address.into(), &Value::default(), at);
+        }
+    }
+
     /// A look-up carries whatever is in the name to the owner of the domain.
     pub(super) fn look_up(&mut self, names: &[Value], at: &Origin) -> Value {
         let suffix = |name: &Value| {

@@ -85,6 +85,8 @@ pub(super) enum Referent {
     Object(Entries),
     /// A function, followed by the arguments that it has been given so far.
     Bound(Entries),
+    /// What settles the promise that this function of the script makes.
+    Settler(usize),
     /// A class that only has fields, by these names.
     Shape(Rc<[EcoString]>),
     /// Any one of these.
@@ -194,7 +196,7 @@ impl Value {
     }
 
     pub(super) fn is_callable(&self) -> bool {
-        matches!(self.referent, Referent::Function(_) | Referent::Bound(_))
+        matches!(self.referent, Referent::Function(_) | Referent::Bound(_) | Referent::Settler(_))
     }
 
     pub(super) fn download(&self) -> Option<&Rc<Address>> {
@@ -374,7 +376,7 @@ impl Value {
             known_parts(start).for_each(|part| hasher.write(part.as_bytes()));
             value.taints.hash(&mut hasher);
             match &value.referent {
-                Referent::Function(id) => id.hash(&mut hasher),
+                Referent::Function(id) | Referent::Settler(id) => id.hash(&mut hasher),
                 Referent::Object(fields) => {
                     let telling = fields.iter().map(|(_, field)| field).filter(|field| field.is_telling());
                     telling

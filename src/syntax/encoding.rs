@@ -197,6 +197,8 @@ pub(crate) fn unescape(written: &str) -> Cow<'_, str> {
             [b't', ..] => Some(('\t', 1)),
             [b'r', ..] => Some(('\r', 1)),
             [b'x', ..] => number(1, 2, 16),
+            [b'u', b'{', ..] => number(2, 6, 16)
+                .map(|(character, length)| (character, length + usize::from(escaped[length..].starts_with('}')))),
             [b'u', ..] => number(1, 4, 16),
             [b'U', ..] => number(1, 8, 16),
             [b'0'..=b'7', ..] => number(0, 3, 8),

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::statements::span_of;
 use super::tokens::{Kind, Token};
 use super::{ALL_FIELDS, Binding, Chain, Expression, Function, Item, Kept, Loop, Parser, Side, Step, types};
+use crate::syntax::encoding;
 
 const BLOCK_PARAMETER_TOKENS: usize = 16;
 /// What a block calls its element if it gives it no name.
@@ -17,9 +18,13 @@ fn unnamed(value: Expression) -> Item {
     Item { key: None, value }
 }
 
-/// Python takes full-width and other compatible letters in a name for the plain ones.
+/// Python takes full-width and other compatible letters in a name for the plain ones, and JavaScript takes escapes.
 fn identifier(name: &str) -> EcoString {
-    if name.is_ascii() { name.into() } else { name.nfkc().collect() }
+    if name.bytes().all(|byte| byte.is_ascii() && byte != b'\\') {
+        name.into()
+    } else {
+        encoding::unescape(name).nfkc().collect()
+    }
 }
 
 /// How many tokens name the constructor of the base class, if these do.
@@ -304,8 +309,9 @@ impl<'t> Parser<'t> {
         let (head, mut at) =
             match matches!(tokens[0].word(), "function" | "fn" | "fun" | "func" | "sub").then(body).flatten() {
                 Some(body) if !self.grammar.indented => {
-                    let parameters =
-                        tokens[..body].iter().find(|token| token.group(b'(').is_some()).unwrap_or(&tokens[0]);
+                    // Before an arrow, brackets belong to the type of a type parameter.
+                    let is_own = |at: &usize| tokens[*at].group(b'(').is_some() && tokens[at + 1].word() != "=>";
+                    let parameters = &tokens[(0..body).find(is_own).unwrap_or(0)];
                     (
                         self.function(
                             tokens[1 + usize::from(tokens[1].word() == "*")].word(),

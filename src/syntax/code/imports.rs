@@ -22,8 +22,10 @@ fn modules(tokens: &[Token<'_>]) -> Vec<Import> {
     let span = span_of(tokens);
     // Each is a name and the alias that it gets, which is itself unless `as` follows.
     let bindings = |tokens: &[Token<'_>]| -> Vec<(EcoString, EcoString)> {
-        let spell =
-            |tokens: &[Token<'_>]| tokens.iter().map(Token::word).filter(|word| *word != "type").collect::<EcoString>();
+        let spell = |tokens: &[Token<'_>]| match tokens {
+            [Token { kind: Kind::Text(name), .. }] => name.clone(),
+            _ => tokens.iter().map(Token::word).filter(|word| *word != "type").collect(),
+        };
         let binding = |tokens: &[Token<'_>]| {
             let mut halves = tokens.split(|token| token.word() == "as").map(spell);
             let name = halves.next().filter(|name| !name.is_empty())?;

@@ -38,6 +38,8 @@ pub(crate) struct Grammar {
     /// Whether the arguments of a call may open the next line.
     pub calls_span_lines: bool,
     pub regex_literals: bool,
+    /// Whether running text may stand in the code, as in JSX, where a lone quote opens nothing.
+    pub has_markup: bool,
     /// What stands before a name to mean the lines below, up to that name. Longest first.
     pub here_documents: Vec<String>,
     /// Whether the statement goes on after the name that ends those lines.

@@ -169,6 +169,9 @@ impl<'t> Parser<'t> {
             let lines = lines();
             let statements = self.block(lines).into_iter().map(|item| item.value).collect();
             self.add(Expression::Test(statements));
+            if keyword == "while" {
+                self.repeat_last();
+            }
             return lines.len();
         } else if keyword == "for" && self.depth < limits::NESTING {
             let lines = lines();
@@ -179,6 +182,13 @@ impl<'t> Parser<'t> {
         self.add_listed_fields(lines, &tokens[..length]);
         self.read_items(lines, false);
         lines.len()
+    }
+
+    /// Makes a loop without variables of the statement that was added last.
+    fn repeat_last(&mut self) {
+        let body = self.items.pop().into_iter().collect();
+        let each = Loop { names: [].into(), body, ..*self.header(&[], &[]) };
+        self.add(Expression::Loop(Box::new(each)));
     }
 
     /// Reads the statements of the loop whose header was added last.
@@ -301,7 +311,11 @@ impl<'t> Parser<'t> {
                 let test = Expression::Test([self.expression(condition)].into());
                 self.add(test);
                 self.read_items(rest, false);
-                return self.make_last_a_branch();
+                self.make_last_a_branch();
+                if keyword == "while" && !rest.is_empty() {
+                    self.repeat_last();
+                }
+                return;
             }
             // A method with type parameters: `name<T>(…) { … }`.
             (name, [open, rest @ .., body])
@@ -358,6 +372,9 @@ impl<'t> Parser<'t> {
                 };
                 // `name: Type = value` assigns, or gives a parameter its default.
                 let default = types::default(value).filter(|_| !self.in_pattern || is_list || declarations > 0);
+                if let Some(default) = default.filter(|_| self.has_patterns() && !is_list) {
+                    self.add_calls_in(&value[..value.len() - default.len() - 1]);
+                }
                 let value = self.expression(default.unwrap_or(value));
                 if default.is_none() || is_list {
                     return self.items.push(Item { key: Some(key), value });
@@ -369,6 +386,7 @@ impl<'t> Parser<'t> {
                 && let Some([name, parameters, body]) =
                     method(tokens).or_else(|| types::method(tokens, self.grammar)) =>
             {
+                self.add_calls_in(std::slice::from_ref(name));
                 self.function(name.word(), parameters, body.group(b'{').unwrap_or_default(), tokens)
             }
             _ => match self.expression(tokens) {

@@ -36,7 +36,7 @@ impl<'t> Reader<'t, '_> {
             self.contents(quote, quote.close.as_deref().unwrap_or(&quote.open), None)
         };
         // No interpreter would take that, so the quote meant something else, and code follows it.
-        if !is_closed && quote.multiline && is_free {
+        if !is_closed && (quote.multiline || self.grammar.has_markup) && is_free {
             self.charge(self.at - start);
             self.at = start;
             return Kind::Number("");

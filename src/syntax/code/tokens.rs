@@ -186,6 +186,23 @@ impl<'t, 'g> Reader<'t, 'g> {
         &self.text[self.at - length..self.at]
     }
 
+    /// A name may spell its letters as escapes.
+    fn name(&mut self) -> &'t str {
+        let start = self.at;
+        loop {
+            self.skip(|byte| IN_WORD[usize::from(byte)]);
+            if !self.starts_with("\\u") {
+                return &self.text[start..self.at];
+            }
+            self.at += 2;
+            if self.starts_with("{") {
+                self.at += 1;
+                self.skip(|byte| byte.is_ascii_hexdigit());
+                self.at += usize::from(self.starts_with("}"));
+            }
+        }
+    }
+
     fn skip_comment(&mut self) -> bool {
         let rest = self.rest();
         let length = match &self.grammar.block_comment {
@@ -258,6 +275,7 @@ impl<'t, 'g> Reader<'t, 'g> {
                     }
                     Kind::Newline(self.skip(|byte| matches!(byte, b' ' | b'\t')))
                 }
+                (_, b'\\') if self.starts_with("\\u") => Kind::Name(self.name()),
                 (_, b'\\') => {
                     self.at += 1;
                     self.skip(|byte| byte.is_ascii_whitespace());
@@ -277,7 +295,7 @@ impl<'t, 'g> Reader<'t, 'g> {
                 }
                 (_, b'0'..=b'9') => Kind::Number(self.take(|byte| byte.is_ascii_alphanumeric() || byte == b'_')),
                 _ if is_word(byte) => {
-                    let name = self.take(is_word);
+                    let name = self.name();
                     // The prefix of a string such as b"…".
                     let is_prefix = name.len() <= 2 && name.bytes().all(|byte| b"rbuftRBUFT".contains(&byte));
                     let formats = |quote: &&Quote| quote.open.strip_prefix('f').is_some_and(|it| self.starts_with(it));
@@ -294,7 +312,7 @@ impl<'t, 'g> Reader<'t, 'g> {
                 }
                 (_, b'/')
                     if self.grammar.regex_literals
-                        && expects_value(&self.pending[first..])
+                        && expects_value(&self.pending[first..], self.grammar)
                         && !is_after_assertion(&self.text[..start])
                         && self.skip_regex() =>
                 {
@@ -401,7 +419,7 @@ fn is_tag(previous: &Token<'_>, start: usize) -> bool {
 }
 
 /// Whether a `/` after these tokens opens a pattern rather than divides.
-fn expects_value<'a, 't>(before: &'a [Token<'t>]) -> bool {
+fn expects_value<'a, 't>(before: &'a [Token<'t>], grammar: &Grammar) -> bool {
     let Some((last, earlier)) = before.split_last() else { return true };
     // After a dot, any word is a member.
     let keyword = |tokens: &'a [Token<'t>]| match tokens {
@@ -413,10 +431,20 @@ fn expects_value<'a, 't>(before: &'a [Token<'t>]) -> bool {
             !earlier.last().is_some_and(|first| first.word() == sign && first.span.end == last.span.start)
         }
         Kind::Operator(operator) => operator != "<",
+        // Anywhere but after the variable of a loop, that word is a name.
+        Kind::Name("of") => {
+            matches!(earlier, [_] | [_, _])
+                && earlier.iter().all(|it| matches!(it.kind, Kind::Name(_) | Kind::Group(..)))
+        }
         Kind::Name(_) => {
             matches!(keyword(before), "return" | "when" | "if" | "typeof" | "void" | "case" | "else" | "in")
+                || matches!(keyword(before), "await" | "yield" | "throw" | "delete" | "do" | "instanceof")
         }
         Kind::Group(b'(', _) => matches!(keyword(earlier), "if" | "while" | "for"),
+        // Where a statement may go on in the next line, it does so, unless a block has ended it.
+        Kind::Newline(_) if grammar.calls_span_lines => {
+            earlier.last().is_some_and(|it| it.group(b'{').is_some()) || expects_value(earlier, grammar)
+        }
         Kind::Newline(_) => true,
         _ => false,
     }

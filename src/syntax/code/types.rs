@@ -61,7 +61,13 @@ pub(super) fn parameters<'a, 't>(tokens: &'a [Token<'t>], side: Side) -> impl It
 
 /// What follows the `=` of a declaration.
 pub(super) fn default<'a, 't>(tokens: &'a [Token<'t>]) -> Option<&'a [Token<'t>]> {
-    tokens.iter().position(|token| token.word() == "=").map(|at| &tokens[at + 1..])
+    // In `Array<string>= …`, the end of the type has joined the sign.
+    let is_generic =
+        tokens.get(1).is_some_and(|second| second.word() == "<" && second.span.start == tokens[0].span.end);
+    tokens
+        .iter()
+        .position(|token| token.word() == "=" || is_generic && token.word() == ">=")
+        .map(|at| &tokens[at + 1..])
 }
 
 /// Whether a statement starts as `value, err :=` does.
@@ -112,14 +118,15 @@ pub(super) fn is_record(tokens: &[Token<'_>]) -> bool {
 pub(super) fn arguments_length(tokens: &[Token<'_>]) -> Option<usize> {
     let mut depth = 0;
     let inside = tokens[1..].iter().take(TARGET_TOKENS).take_while(|token| {
-        !matches!(token.kind, Kind::Operator(mark) if !matches!(mark, "<" | ">" | "," | "." | "::" | "|" | "&" | "?"))
+        !matches!(token.kind, Kind::Operator(mark) if !matches!(mark, "<" | ">" | "," | "." | "::" | "|" | "&" | "?" | "=>"))
     });
     let end = { inside }.position(|token| {
         depth += i32::from(token.word() == "<") - i32::from(token.word() == ">");
         depth == 0
     })?;
     let is_call = tokens[0].span.end == tokens[1].span.start && tokens.get(end + 2)?.group(b'(').is_some();
-    (is_call && !tokens[1..=end].iter().any(Token::holds_call)).then_some(end + 1)
+    let is_type = |[token, next]: &[Token<'_>; 2]| !token.holds_call() || next.word() == "=>";
+    (is_call && tokens[1..=end + 1].array_windows().all(is_type)).then_some(end + 1)
 }
 
 /// How many tokens at the start only give the type of what follows: a cast, `String[] {…}` or `[]string{…}`.

@@ -247,7 +247,10 @@ impl Parser<'_> {
                 self.at = if self.rest().starts_with(['{', '(']) { self.at } else { start };
             }
             (Dialect::Posix, "{") => block(self, "}"),
-            (Dialect::Posix, "while" | "until") => block(self, "done"),
+            (Dialect::Posix, "while" | "until") => {
+                block(self, "done");
+                command.repeats = true;
+            }
             (Dialect::Posix, "if") => {
                 let (condition, branches) = self.condition();
                 command.body = Some(Arc::new(condition.then(branches)));

@@ -100,15 +100,15 @@ impl Parser<'_> {
         self.word();
     }
 
-    /// The header of `for %%a in (…) do`. What stands there in single quotes is a command, whose output is looped over.
+    /// The header of `for %%a in (…) do`. What stands there in single quotes or backticks is a command.
     pub(super) fn cmd_loop(&mut self, command: &mut Command) {
         let header = self.take_while(|c| !matches!(c, '(' | '\n'));
         let Some(letter) = header.rsplit_once('%').and_then(|(_, name)| name.get(..1)).filter(|_| self.eat("(")) else {
             return;
         };
         let start = self.at;
-        let values = if self.eat("'") {
-            let inside = self.at..self.at + self.take_through("')").len();
+        let values = if let Some(closer) = ["')", "`)"].into_iter().find(|closer| self.eat(&closer[..1])) {
+            let inside = self.at..self.at + self.take_through(closer).len();
             Part::Output(self.within(inside, |parser| parser.script("")))
         } else {
             Part::Text(self.take_through(")").into())

@@ -42,6 +42,8 @@ pub(crate) struct Command {
     pub defines: Option<String>,
     /// Whether a condition chooses what happens here.
     pub branches: bool,
+    /// Whether `body` is that of a `while` loop.
+    pub repeats: bool,
     pub compound: Option<Box<Compound>>,
 }
 

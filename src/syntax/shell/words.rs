@@ -66,7 +66,7 @@ impl Parser<'_> {
                 b',' if is_powershell => {
                     self.at += 1;
                     items.push(word.take());
-                    self.take_while(char::is_whitespace);
+                    self.skip_lines();
                 }
                 b'[' if is_powershell && word.parts.is_empty() && self.eat_cast() => {}
                 b'@' if is_powershell => self.powershell_literal(word),
@@ -128,7 +128,9 @@ impl Parser<'_> {
         word.quoted = true;
         let outer = self.in_double_quotes;
         self.in_double_quotes |= closer == "\"";
-        while self.peek().is_some() && (closer.is_empty() || !self.eat(closer)) {
+        // For cmd, a quote ends with its line at the latest.
+        let is_end = |next: u8, dialect| next == b'\n' && dialect == Dialect::Cmd;
+        while self.peek().is_some_and(|next| !is_end(next, self.dialect)) && (closer.is_empty() || !self.eat(closer)) {
             if closer == "}" && self.dialect == Dialect::Posix && self.quoted_operand(word) {
                 continue;
             } else if self.peek() != Some(self.escape()) || self.dialect == Dialect::Cmd {
