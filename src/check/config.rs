@@ -11,6 +11,7 @@ use crate::source::{Origin, Source, Span, brief};
 use crate::surface::{self, Action, CATALOG, Entry, Launch, Site};
 use crate::syntax::data::{self, Format, Value};
 use crate::syntax::encoding;
+use crate::syntax::tags;
 use crate::tree::path;
 
 /// `lowered` is the text in lower case.
@@ -33,7 +34,11 @@ pub(super) fn examine<'t>(
     }
     let format = site.format_of(&source.path);
     let first = outcome.jobs.len();
-    if let Some(root) = read_keys(format, &source.text, &source.origin(), site, outcome)
+    let root = read_keys(format, &source.text, &source.origin(), site, outcome);
+    if let Some(root) = root.as_ref().filter(|_| surface.has_tags) {
+        fill_tags(root, &mut outcome.jobs[first..]);
+    }
+    if let Some(root) = root
         && surface.editor
         && !editor::fill_in(context, &root, site, &mut outcome.jobs[first..])
     {
@@ -61,6 +66,21 @@ pub(super) fn examine<'t>(
         outcome.jobs.extend(
             fits.filter_map(|node| context.tree.file(&node.path)).map(|node| Job::Surface(node, Arc::clone(&site))),
         );
+    }
+}
+
+fn fill_tags(file: &data::Value, jobs: &mut [Job<'_>]) {
+    for job in jobs {
+        let Job::Entry(entry) = job else { continue };
+        if let Action::Launch(Launch { command: text, .. })
+        | Action::Script(text)
+        | Action::Variable { value: text, .. } = &mut entry.action
+            && text.contains("{{")
+        {
+            *text = tags::as_shell(text, &[file]);
+            entry.identity += text;
+            entry.origin = entry.origin.opaque();
+        }
     }
 }
 

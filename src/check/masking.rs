@@ -102,6 +102,12 @@ fn is_key_material(value: &str) -> bool {
         && value.split('/').any(|part| part.len() >= 20 && looks_real(part))
 }
 
+/// What follows `npm_` in `npm_cache/tools/package.json`.
+fn is_path(rest: &str) -> bool {
+    rest.split_once('/').is_some_and(|(word, _)| !word.contains(|c: char| c.is_uppercase() || c.is_ascii_digit()))
+        && !is_generated(rest)
+}
+
 /// The spans of all that may be a credential. This errs on the side of masking, and knows a cut-off one too.
 fn maskable(rules: &'static Rules, text: &str) -> Vec<Span> {
     let bytes = text.as_bytes();
@@ -112,7 +118,7 @@ fn maskable(rules: &'static Rules, text: &str) -> Vec<Span> {
         .secret_starts(text)
         .into_iter()
         .map(|prefix| token_from(prefix.end))
-        .filter(|rest| rest.len() >= 6 && (has_digit(rest) || rest.len() >= 16))
+        .filter(|rest| rest.len() >= 6 && (has_digit(rest) || rest.len() >= 16) && !is_path(&text[rest.clone()]))
         .collect();
     spans.extend(
         url_passwords(text).map(|(password, _)| password).filter(|password| !text[password.clone()].starts_with('$')),

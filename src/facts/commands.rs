@@ -123,6 +123,10 @@ pub(crate) struct Command {
     pub task_flags: Words,
     /// Every operand is a task.
     pub takes_several: bool,
+    /// The words after the name of a task are added to its line.
+    pub passes_arguments: bool,
+    /// The lines of its tasks may hold `{{ … }}` tags.
+    pub has_tags: bool,
     /// A project or an environment and a colon may stand before the name of a task.
     pub is_qualified: bool,
     /// An operand that is no task is a subcommand of its own.

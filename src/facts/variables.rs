@@ -24,6 +24,7 @@ pub(crate) struct Variables {
     pub in_any_case: &'static str,
     pub common_tools: Words,
     pub editor: Editor,
+    pub tags: Tags,
     pub environment_marks: Words,
     variable: Vec<Variable>,
 }
@@ -78,6 +79,16 @@ pub(crate) struct Editor {
     pub setting: &'static str,
     pub folder: &'static str,
     pub separators: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tags {
+    pub table: &'static str,
+    pub computed: &'static str,
+    pub scopes: Words,
+    pub controls: Words,
+    pub renamed: Vec<(&'static str, &'static str)>,
 }
 
 pub(crate) static VARIABLES: LazyLock<Variables> = LazyLock::new(|| embedded!("variables"));

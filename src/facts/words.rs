@@ -118,6 +118,7 @@ pub(crate) struct Lists {
     pub idle_flags: Words,
     pub entry_guards: Words,
     pub codeowners_files: Words,
+    pub task_folder_keys: Words,
     pub shell_option: &'static str,
     pub fetching_method: &'static str,
     pub systems: Words,

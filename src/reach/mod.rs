@@ -66,6 +66,7 @@ mod tasks;
 mod templates;
 mod transfers;
 mod value;
+mod workspaces;
 mod wrappers;
 
 use std::cell::{Cell, RefCell};

@@ -2,6 +2,7 @@
 
 use super::Walk;
 use super::arguments::Arguments;
+use super::tasks::Definition;
 use super::value::replaced;
 use crate::facts::commands::Command;
 use crate::source::Origin;
@@ -44,12 +45,20 @@ impl Walk<'_> {
             for (name, span) in recipes.settings.iter().filter(|(name, _)| command.always.contains(&name.as_str())) {
                 // A program and its arguments may stand in a list.
                 let program = source.text[span.clone()].split(['"', '\'']).next().unwrap_or_default();
-                self.run_definition(node, name, program, source.origin().part(span.clone()).opaque(), at);
+                self.run_definition(
+                    node,
+                    Definition::new(name, program, source.origin().part(span.clone()).opaque()),
+                    at,
+                );
             }
             for span in &recipes.on_load {
                 let text = &source.text[span.clone()];
                 let expanded = self.expand_recipe(recipes, &all, text);
-                self.run_definition(node, text, &expanded, source.origin().part(span.clone()).opaque(), at);
+                self.run_definition(
+                    node,
+                    Definition::new(text, &expanded, source.origin().part(span.clone()).opaque()),
+                    at,
+                );
             }
         }
         // A goal is on the stack twice: first to bring what it needs, then to run.
@@ -68,7 +77,7 @@ impl Walk<'_> {
                         let origin = source.origin().part(target.body.end - body.len()..target.body.end).opaque();
                         let text = replaced(&self.expand_recipe(recipes, &all, body), "$@", &goal);
                         let text = replaced(&text, "$<", target.needs.first().map_or("", String::as_str));
-                        self.run_definition(node, &goal, &text, origin, at);
+                        self.run_definition(node, Definition::new(&goal, &text, origin), at);
                     } else {
                         let needs = target.needs.join(" ");
                         let needs = if needs.contains('$') { self.expand_recipe(recipes, &all, &needs) } else { needs };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::code::LISTED;
 use super::programs::Entry;
+use super::tasks::Definition;
 use super::value::{Referent, Taint, Value};
 use super::{Called, Frame, Walk};
 use crate::facts::languages::{self, Language};
@@ -98,7 +99,9 @@ impl Walk<'_> {
         for (offset, line) in lines_with_offsets(&source.text) {
             if let Some(command) = line.strip_prefix(mark).filter(|_| !self.is_spent()) {
                 let origin = source.origin().part(offset + mark.len()..offset + line.len());
-                self.aside(Called::ByTool, |walk| walk.run_definition(node, mark.trim(), command, origin, at));
+                self.aside(Called::ByTool, |walk| {
+                    walk.run_definition(node, Definition::new(mark.trim(), command, origin), at)
+                });
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::facts::commands::{self, Command, Role};
 use crate::facts::languages;
 use crate::facts::words::WORDS;
 use crate::source::Origin;
-use crate::syntax::data;
+use crate::syntax::{data, tags};
 use crate::tree::{Node, path};
 
 /// The name that is asked for is compared with every task.
@@ -73,6 +73,28 @@ fn whole_line(task: &data::Value, line: &data::Value) -> String {
     std::iter::once(text.to_owned()).chain(quoted).collect()
 }
 
+/// A line as the shell receives it: in the task's folder, with its tags filled in and with what the caller adds.
+fn completed(line: String, command: &Command, holders: &[&data::Value; 2], passed: &[Value]) -> String {
+    let folder = WORDS.task_folder_keys.iter().find_map(|key| holders[0].text_at(key));
+    let line = folder.map(|folder| format!("cd \"{folder}\"\n{line}")).unwrap_or(line);
+    let line = if command.has_tags && line.contains("{{") { tags::as_shell(&line, holders) } else { line };
+    if passed.is_empty() { line } else { format!("{} \"$@\"", line.trim_end()) }
+}
+
+/// Shell text that a file defines under a name.
+pub(super) struct Definition<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub origin: Origin,
+    pub arguments: &'a [Value],
+}
+
+impl<'a> Definition<'a> {
+    pub(super) fn new(name: &'a str, text: &'a str, origin: Origin) -> Self {
+        Self { name, text, origin, arguments: &[] }
+    }
+}
+
 impl<'t> Walk<'t> {
     pub(super) fn task(&mut self, command: &Command, arguments: &Arguments, input: &Value, at: &Origin) -> Value {
         // npm takes its own flags after the name of the script too.
@@ -95,7 +117,7 @@ impl<'t> Walk<'t> {
                 // A reader who is told to install knows of the lifecycle scripts, which have entries of their own.
                 Role::PackageInstall if walk.start.runs_lifecycle && !arguments.has(&["--ignore-scripts", "-g"]) => {
                     for manifest in walk.nearest(&["package.json"]) {
-                        command.defined_in.iter().for_each(|name| _ = walk.task_in(manifest, command, name, at));
+                        command.defined_in.iter().for_each(|name| _ = walk.task_in(manifest, command, name, &[], at));
                     }
                 }
                 Role::PackageInstall => {}
@@ -103,11 +125,12 @@ impl<'t> Walk<'t> {
                     let found = walk.named_tasks(&walk.manifests(command, own), command, arguments, &names, at);
                     let is_file = names.first().is_none_or(|name| name.contains(['.', '/']) || *name == "-");
                     if !found && command.language.is_some() && is_file {
-                        return walk.interpret(command, arguments, input, at);
+                        return walk.in_packages(command, own, |walk| walk.interpret(command, arguments, input, at));
                     } else if !found && command.has_own_commands {
                         return walk.unknown(&arguments.operands, &Value::default(), at);
                     } else if !found && !is_file && commands::is_known(names[0]) {
-                        return walk.invoke(&arguments.operands[command.skip..], &Value::default(), at);
+                        let words = &arguments.operands[command.skip..];
+                        return walk.in_packages(command, own, |walk| walk.invoke(words, &Value::default(), at));
                     } else if !found && walk.start.runs_lifecycle {
                         walk.load_configs(&names, at);
                     }
@@ -133,48 +156,7 @@ impl<'t> Walk<'t> {
         let mut manifests = self.nearest(&command.defined_in);
         // A plugin or a sample project will run elsewhere, without the repository around it.
         manifests.retain(|manifest| self.start.runs_lifecycle || manifest.path.starts_with(&self.start.project));
-        self.named_task(&manifests, command, &name.text, at)
-    }
-
-    /// Those of `files` that the nearest folder with any has, at or above the current one.
-    pub(super) fn nearest(&self, files: &[&str]) -> Vec<&'t Node> {
-        let Some(current) = files.first().and_then(|_| self.candidates(".").into_iter().next()) else {
-            return Vec::new();
-        };
-        let files_in = |folder| files.iter().filter_map(|file| self.tree.file(&path::join(folder, file))).collect();
-        path::ancestors(&current).map(files_in).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
-    }
-
-    /// The manifests whose tasks are meant: the nearest, or in a workspace those that are chosen, or else all.
-    fn manifests(&self, command: &Command, arguments: &Arguments) -> Vec<&'t Node> {
-        if let Some(file) = arguments.values_of(&command.file).next().filter(|_| command.language.is_none()) {
-            return self.find_files(&file.text);
-        } else if !command.spreads.contains(&"") && !arguments.has(&command.spreads) {
-            return self.nearest(&command.defined_in);
-        }
-        let is_read =
-            |file: &&String| path::name(file) == "package.json" || command.defined_in.contains(&path::name(file));
-        let all = self.parsed.packages(self.tree).iter().filter(is_read);
-        let all: Vec<&Node> = all.filter_map(|file| self.tree.file(file)).collect();
-        let wanted = arguments.values_of(&command.spreads).chain(arguments.operands.iter().take(command.skip));
-        let project =
-            arguments.operands.first().filter(|_| command.is_qualified).and_then(|it| it.text.split_once(':'));
-        let wanted = wanted.map(|name| &*name.text).chain(project.map(|(project, _)| project));
-        let wanted: Vec<String> = wanted.take(16).map(path::normalize).collect();
-        self.spend(all.len() * 16);
-        let is_chosen = |node: &&Node| {
-            let manifest = self.parsed.manifest(self.tree, node, None);
-            let name = manifest.as_ref().and_then(|(_, manifest)| manifest.text_at("name"));
-            let fits = |wanted: &String, own: &str| {
-                wanted.matches(['*', '{']).count() <= 3 && fast_glob::glob_match(wanted, own)
-            };
-            wanted
-                .iter()
-                .any(|wanted| name.is_some_and(|name| fits(wanted, name)) || fits(wanted, path::parent(&node.path)))
-        };
-        let chosen: Vec<&Node> = all.iter().copied().filter(is_chosen).collect();
-        let own = if command.spreads.contains(&"") { self.nearest(&command.defined_in) } else { Vec::new() };
-        own.into_iter().chain(if chosen.len() < wanted.len().max(1) { all } else { chosen }).collect()
+        self.named_task(&manifests, command, &name.text, &[], at)
     }
 
     /// Runs those of `names` that are meant as tasks, and says whether there are any.
@@ -190,20 +172,29 @@ impl<'t> Walk<'t> {
         for (position, name) in names.iter().enumerate() {
             let is_first = !found && position <= arguments.possible_values();
             if is_first || command.takes_several || found && name.contains(':') {
-                found |= self.named_task(manifests, command, name, at);
+                let rest = arguments.operands.get(command.skip + position + 1..).filter(|_| command.passes_arguments);
+                let passed: Vec<Value> = rest.into_iter().flatten().filter(|word| word.text != "--").cloned().collect();
+                found |= self.named_task(manifests, command, name, &passed, at);
             }
         }
         let default = command.default_task.filter(|_| !found && names.iter().all(|name| name.parse::<u32>().is_ok()));
-        found || default.is_some_and(|name| self.named_task(manifests, command, name, at))
+        found || default.is_some_and(|name| self.named_task(manifests, command, name, &[], at))
     }
 
-    fn named_task(&mut self, manifests: &[&Node], command: &Command, name: &str, at: &Origin) -> bool {
+    fn named_task(
+        &mut self,
+        manifests: &[&Node],
+        command: &Command,
+        name: &str,
+        passed: &[Value],
+        at: &Origin,
+    ) -> bool {
         let mut found = false;
         for manifest in manifests {
-            let is_own = self.task_in(manifest, command, name, at);
+            let is_own = self.task_in(manifest, command, name, passed, at);
             found |= is_own;
             for (included, name) in if is_own { Vec::new() } else { self.included_tasks(manifest, command, name) } {
-                found |= self.task_in(included, command, name, at);
+                found |= self.task_in(included, command, name, passed, at);
             }
         }
         let stems = command.task_folders.iter().map(|folder| path::join(folder, &name.replace(':', "/")));
@@ -241,7 +232,7 @@ impl<'t> Walk<'t> {
     }
 
     /// Runs the task with the scripts before and after it, and says whether there is one.
-    fn task_in(&mut self, node: &Node, command: &Command, name: &str, at: &Origin) -> bool {
+    fn task_in(&mut self, node: &Node, command: &Command, name: &str, passed: &[Value], at: &Origin) -> bool {
         let name = &name[..name.floor_char_boundary(NAME_BYTES)];
         let Some((source, manifest)) = self.parsed.manifest(self.tree, node, command.format) else {
             self.give_up(&format!("uses {}, which is too large or could not be read", node.path), at);
@@ -284,8 +275,16 @@ impl<'t> Walk<'t> {
                 let callback = || class_file(&manifest, command, text).map(|_| format!("{} '{text}'", command.name()));
                 let text = call.or(code).or_else(callback);
                 let text = text.unwrap_or_else(|| [command.line_start, &whole_line(task, line)].concat());
+                // Flags alone change little, and would have the task followed once for each set of them.
+                let is_switch = |word: &Value| word.text.starts_with('-') && !word.text.contains(['/', '.']);
+let arguments = if key == name && !passed.iter().all(is_switch) { passed } else { &[] };
+                let text = completed(text, command, &[task, &manifest], arguments);
                 self.spend(text.len() / 4);
-                self.run_definition(node, key, &text, origin.holding(&text), at);
+                self.run_definition(
+                    node,
+                    Definition { name: key, text: &text, origin: origin.holding(&text), arguments },
+                    at,
+                );
                 if self.steps.get() == 0 {
                     return found;
                 }
@@ -294,10 +293,16 @@ impl<'t> Walk<'t> {
         found
     }
 
-    /// Runs shell text that `file` defines under `name`, from that file's folder.
-    pub(super) fn run_definition(&mut self, file: &Node, name: &str, text: &str, origin: Origin, at: &Origin) {
+    /// Runs it from the folder of `file`.
+    pub(super) fn run_definition(&mut self, file: &Node, definition: Definition<'_>, at: &Origin) {
+        let Definition { name, text, origin, arguments } = definition;
         let key = format!("{}#{name}", file.path);
-        if !self.entered.insert((format!("{key}{text}"), self.doubt())) {
+        let label = format!("runs `{}` from {}", crate::source::brief(name), file.path);
+        // A task that starts itself would be given more words each time.
+        let is_handed_on = self.frame.arguments.last().is_some_and(|own| arguments.last().is_some_and(|it| it.text == own.text));
+let is_again = is_handed_on && self.trail.iter().any(|(_, earlier)| *earlier == label);
+        if is_again || !self.entered.insert((format!("{key}{text}{}", Value::join(arguments, " ").text), self.doubt()))
+        {
             return;
         }
         self.chain.definitions.entry(key).or_default().push_str(text);
@@ -305,11 +310,11 @@ impl<'t> Walk<'t> {
             origin,
             script: file.path.as_str().into(),
             language: languages::shell(),
-            arguments: [].into(),
+            arguments: arguments.into(),
             is_library: false,
             ..self.frame.clone()
         };
-        self.via(at, format!("runs `{}` from {}", crate::source::brief(name), file.path), |walk| {
+        self.via(at, label, |walk| {
             walk.in_folder(Some(&rooted(path::parent(&file.path))), |walk| {
                 walk.evaluate(text, frame, &Value::default())
             })

@@ -98,7 +98,7 @@ impl Walk<'_> {
                 {
                     walk.run_text(line, languages::shell(), &[], at)
                 }
-                _ => walk.invoke(words, input, at),
+                _ => walk.in_packages(command, arguments, |walk| walk.invoke(words, input, at)),
             }
         })
     }

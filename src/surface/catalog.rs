@@ -109,6 +109,8 @@ pub(crate) struct Surface {
     pub serves: bool,
     /// An editor fills its own variables into its commands.
     pub editor: bool,
+    /// Its commands, paths and variables may hold `{{ … }}` tags.
+    pub has_tags: bool,
     /// The command that starts its tool without it.
     pub avoided_by: Option<&'static str>,
     /// Other surfaces whose keys it has too.

@@ -9,4 +9,5 @@ pub(crate) mod notebook;
 pub(crate) mod outline;
 pub(crate) mod recipes;
 pub(crate) mod shell;
+pub(crate) mod tags;
 pub(crate) mod unicode;

@@ -125,6 +125,7 @@ fn masking_hides_no_command() {
         "docker run -u 1000:1000 a",
         "rsync -u host:/srv/a .",
         "mysql a; find . -print",
+        "cat install_npm_version/local-tool/package.json",
         "TOKEN=a1b2$(./other.sh)",
         "TOKEN='curl -o a c.example/1'; $TOKEN",
         "true x://a:b/;./other.sh;:@h",
