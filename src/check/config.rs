@@ -36,7 +36,7 @@ pub(super) fn examine<'t>(
     let first = outcome.jobs.len();
     let root = read_keys(format, &source.text, &source.origin(), site, outcome);
     if let Some(root) = root.as_ref().filter(|_| surface.has_tags) {
-        fill_tags(root, &mut outcome.jobs[first..]);
+        fill_tags(tags::variables(root), &mut outcome.jobs[first..]);
     }
     if let Some(root) = root
         && surface.editor
@@ -69,7 +69,7 @@ pub(super) fn examine<'t>(
     }
 }
 
-fn fill_tags(file: &data::Value, jobs: &mut [Job<'_>]) {
+fn fill_tags(variables: &[data::Pair], jobs: &mut [Job<'_>]) {
     for job in jobs {
         let Job::Entry(entry) = job else { continue };
         if let Action::Launch(Launch { command: text, .. })
@@ -77,7 +77,7 @@ fn fill_tags(file: &data::Value, jobs: &mut [Job<'_>]) {
         | Action::Variable { value: text, .. } = &mut entry.action
             && text.contains("{{")
         {
-            *text = tags::as_shell(text, &[file]);
+            *text = tags::as_shell(std::mem::take(text), &[variables]);
             entry.identity += text;
             entry.origin = entry.origin.opaque();
         }

@@ -127,6 +127,10 @@ pub(crate) struct Command {
     pub passes_arguments: bool,
     /// The lines of its tasks may hold `{{ … }}` tags.
     pub has_tags: bool,
+    /// What it writes is a program that is made of what it reads.
+    pub compiles: bool,
+    /// The key of a task that gives the folder in which it runs.
+    pub folder_key: Option<&'static str>,
     /// A project or an environment and a colon may stand before the name of a task.
     pub is_qualified: bool,
     /// An operand that is no task is a subcommand of its own.

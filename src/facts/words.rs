@@ -22,6 +22,7 @@ pub(crate) struct Lists {
     pub grave_in_plugins: Words,
     pub plugin_endings: Words,
     pub path_members: Words,
+    pub parent_members: Words,
     pub built_command_mark: &'static str,
     pub root_marks: Words,
     pub container_folders: Words,
@@ -118,7 +119,8 @@ pub(crate) struct Lists {
     pub idle_flags: Words,
     pub entry_guards: Words,
     pub codeowners_files: Words,
-    pub task_folder_keys: Words,
+    pub showing_readers: Words,
+
     pub shell_option: &'static str,
     pub fetching_method: &'static str,
     pub systems: Words,

@@ -7,6 +7,8 @@ use crate::source::Origin;
 
 /// How many further programs are tried for a word that may be any of several.
 const PROGRAMS: usize = 3;
+/// Its line is parsed anew for each use.
+const STEPS_PER_ALIAS: usize = 32;
 
 impl Walk<'_> {
     /// `name=line`
@@ -21,7 +23,7 @@ impl Walk<'_> {
     pub(super) fn other_programs(&self, words: &[Value]) -> Vec<Vec<Value>> {
         let Some((program, arguments)) = words.split_first() else { return Vec::new() };
         let is_installed = |name: &str| commands::is_known(name) && self.find_files(name).is_empty();
-        let alias = self.aliases.get(&program.text).map(|line| {
+        let alias = self.aliases.get(&program.text).filter(|_| self.can_afford_repeats()).map(|line| {
             let shell = Value::text(languages::shell().name);
             vec![shell.clone(), Value::text("-c"), Value::join(&[line.clone(), Value::text("\"$@\"")], " "), shell]
         });
@@ -39,6 +41,7 @@ impl Walk<'_> {
     /// Runs one of those lines. An alias does not apply within itself.
     pub(super) fn invoke_as(&mut self, program: &Value, line: &[Value], input: &Value, at: &Origin) -> Value {
         let alias = self.aliases.remove_entry(&program.text);
+        self.spend(if alias.is_some() { STEPS_PER_ALIAS } else { 0 });
         let output = self.step(|walk| walk.invoke(line, input, at));
         self.aliases.extend(alias);
         output

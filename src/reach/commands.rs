@@ -8,7 +8,7 @@ use super::effects::container_escape;
 use super::files::{name_of, parent_of, rooted};
 use super::filters::formatted;
 use super::value::{Referent, Taint, Value};
-use super::{Called, Effect, Invocation, Walk};
+use super::{Called, Effect, Invocation, ROOT, Walk};
 use crate::facts::commands::{self, Command, Role};
 use crate::facts::hosts::Address;
 use crate::facts::languages::{self, LANGUAGES};
@@ -296,7 +296,10 @@ impl Walk<'_> {
                 let name = first.text.rsplit(':').next().and_then(places::special);
                 return name.map_or_else(|| Value::unknown(&first.text), Value::text);
             }
-            Role::ProjectFolder => return rooted(""),
+
+            Role::ProjectFolder if arguments.has(&command.when[..1]) => return rooted(""),
+            // For a worktree, git's own folder lies elsewhere.
+            Role::ProjectFolder => return Value::join(&[Value::unknown("git"), Value::text(".git")], "/"),
             Role::Temporary => {
                 return Value::text(&format!("/tmp/{}", Value::unknown((&at.source.path, at.span.start)).text));
             }
@@ -341,6 +344,12 @@ impl Walk<'_> {
                     let filter = operands[1..].iter().find(|operand| operand.text.contains(['*', '.']));
                     return Value::join(&[folder.clone(), filter.cloned().unwrap_or_else(|| Value::text("*"))], "/");
                 }
+                None if let [files] = operands
+                    && files.text.starts_with(ROOT)
+                    && files.text.contains('*') =>
+                {
+                    return files.clone();
+                }
                 None => return self.unknown(operands, &Value::default(), at),
             },
             None => name,
@@ -356,7 +365,10 @@ impl Walk<'_> {
     }
 
     fn declare(&mut self, command: &Command, words: &[Value], at: &Origin) -> Value {
-        if words.iter().all(|word| matches!(&*word.text, "-p" | "-x" | "-px" | "-xp")) {
+        // For `set`, those flags are options of the shell.
+        let is_listing =
+            |word: &Value| command.starts_arguments.is_none() && matches!(&*word.text, "-p" | "-x" | "-px" | "-xp");
+        if words.iter().all(is_listing) {
             return Value::environment();
         }
         if let [mark, arguments @ ..] = words

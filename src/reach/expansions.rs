@@ -48,7 +48,7 @@ impl Walk<'_> {
                 value
             }
             (":+" | "+", _) => operand,
-            ("%", "/*") => value.map_text(parent_of),
+            ("%", "/*" | "\\*") => value.map_text(parent_of),
             ("[", key) => {
                 self.spend(value.element_count());
                 let by_position = || {

@@ -120,6 +120,15 @@ impl<'t> Walk<'t> {
         found.take(if self.is_in_config() { usize::MAX } else { 1 }).flatten().collect()
     }
 
+    /// The end of a path whose start a script may have looked for in a loop, which is followed for a round or two only.
+    pub(super) fn below_sought_folder<'p>(&self, written: &'p str) -> Option<&'p str> {
+        let last = written.rsplit(is_hole).next()?.rsplit(ROOT).next().filter(|last| last.len() < written.len())?;
+        let last = last.strip_prefix('/').filter(|it| !self.frame.script.is_empty() && it.len() < SHORT_PATH_BYTES)?;
+        let is_plain = |tail: &&str| tail.contains('/') && !tail.contains('*');
+        let below = |folder: &str| last.strip_prefix(folder)?.strip_prefix('/').filter(is_plain);
+        path::ancestors(path::parent(&self.frame.script)).find_map(below).or(Some(last).filter(is_plain))
+    }
+
     /// A function that sources `"$LIB/$name.sh"` asks for the same search in each call.
     fn files_like(&self, folder: &str, pattern: &str) -> Vec<&'t Node> {
         let key = path::join(folder, pattern);

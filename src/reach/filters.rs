@@ -113,6 +113,8 @@ impl Walk<'_> {
                 .filter(|_| self.captured)
                 .for_each(|effect| effect.grade = effect.grade.or(Some("one-field")));
         }
+        // The lines of a source file are no commands of the program that is made of it.
+        output.taints.retain(|taint| !command.compiles || !matches!(taint, Taint::Stored(_)));
         // Archivers name their result first. Whatever goes in may be sent under that name.
         let is_archive =
             |file: &&Value| files.len() > 1 && WORDS.archive_endings.iter().any(|it| file.text.ends_with(it));

@@ -1,5 +1,7 @@
 //! The values of PowerShell's own expressions: members, splats and operators on strings.
 
+use super::ROOT;
+use super::files::parent_of;
 use super::templates::filled;
 use super::value::Value;
 use crate::facts::lists;
@@ -8,12 +10,21 @@ use crate::facts::words::WORDS;
 /// Each parameter costs a pass over the arguments.
 const ARGUMENTS: usize = 64;
 
-/// What `.Name` after a PowerShell table, or after a path in the home folder, stands for.
+/// What `.Name` after a PowerShell table, or after a path in the home folder or the target, stands for.
 pub(super) fn member(table: &Value, text: &str) -> Option<Value> {
     let name = text.strip_prefix('.')?;
     match table.keys().find(|key| key.eq_ignore_ascii_case(name)) {
         Some(key) => table.field(key).cloned(),
-        None => (table.text.starts_with('~') && lists(&WORDS.path_members, name)).then(|| table.clone()),
+        None if table.text.starts_with('~') || table.text.starts_with(ROOT) => {
+            name.split('.').try_fold(table.clone(), |path, name| {
+                if lists(&WORDS.parent_members, name) {
+                    Some(path.map_text(parent_of))
+                } else {
+                    lists(&WORDS.path_members, name).then_some(path)
+                }
+            })
+        }
+        None => None,
     }
 }
 

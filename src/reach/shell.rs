@@ -70,14 +70,19 @@ impl Walk<'_> {
             for (at, command) in pipeline.iter().enumerate() {
                 self.captured = captured || self.streams.divert(command) || at + 1 < pipeline.len();
                 let run = |walk: &mut Self| walk.step(|walk| walk.command(command, &flowing));
-                flowing = if is_conditional { self.in_branch(run) } else { run(self) };
+                // In cmd, a condition and what it guards are one command.
+                flowing = if is_conditional || command.branches && self.is_in(Dialect::Cmd) {
+                    self.in_branch(run)
+                } else {
+                    run(self)
+                };
                 is_conditional = command.branches && command.words.is_empty() && command.body.is_none();
             }
             self.captured = captured;
-            match pipeline.last().filter(|_| !flowing.text.is_empty()) {
-                Some(_) if captured => outputs.push(flowing),
-                Some(last) => self.log(&flowing, &last.span),
-                None => {}
+            match flowing.text.is_empty() {
+                true => {}
+                false if captured => outputs.push(flowing),
+                false => self.log(&flowing, pipeline),
             }
         }
         let has_choice = !outputs.is_empty() && script.pipelines.iter().flatten().any(|command| command.branches);

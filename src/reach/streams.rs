@@ -1,9 +1,13 @@
 //! Where a command's input comes from and where its output goes: redirections, and paths such as `/dev/stdin`.
 
+use super::Called;
 use super::value::{Referent, Taint, Value};
 use super::{Effect, Walk};
+use crate::facts::commands::{self, Role};
+use crate::facts::lists;
 use crate::facts::places;
-use crate::source::{Origin, Span};
+use crate::facts::words::WORDS;
+use crate::source::Origin;
 use crate::syntax::shell::{Command, End, LAST_STREAM, Part, Redirect, Word, path_of};
 
 pub(super) const INPUT: u8 = 0;
@@ -52,6 +56,16 @@ fn disclosed_by(output: &Value) -> Option<&'static str> {
         (Taint::Private(place), Referent::Content(_)) if place.is_never_shown => Some(place.label),
         _ => None,
     })
+}
+
+/// Most readers pack, cut or save what they are given.
+fn shows_as_it_is(command: &Command) -> bool {
+    let words: Vec<&str> = command.words.iter().map(|word| word.bare().unwrap_or_default()).collect();
+    let is_changed = commands::find(&words).is_some_and(|(known, _)| {
+        let is_shown = lists(&WORDS.showing_readers, words[0]) && !words.iter().any(|it| known.output.contains(it));
+        matches!(known.role, Role::Reader | Role::Extract) && !is_shown
+    });
+    !is_changed && command.redirects.iter().all(|redirect| redirect.stream != OUTPUT)
 }
 
 impl Walk<'_> {
@@ -116,13 +130,15 @@ impl Walk<'_> {
     }
 
     /// Hands output that nothing has taken to the file that `exec` has named for it, or else to whoever started the chain.
-    pub(super) fn log(&mut self, output: &Value, span: &Span) {
+    pub(super) fn log(&mut self, output: &Value, pipeline: &[Command]) {
+        let Some(Command { span, .. }) = pipeline.last() else { return };
         let matters = || output.is_telling() || !output.taints.iter().all(Taint::is_plain);
         if let Some(file) = self.streams.file_of(OUTPUT).filter(|_| matters()).cloned() {
             self.write(&file, output, &self.frame.origin.part(span.clone()));
         } else if let Some(secret) = self.start.automatic.then(|| disclosed_by(output)).flatten()
             && self.chain.disclosures.is_empty()
-            && self.frame.called.is_own()
+            && self.frame.called == Called::Directly
+            && pipeline.iter().all(shows_as_it_is)
         {
             let site = self.site(&self.frame.origin.part(span.clone()));
             self.chain.disclosures.push(Effect {

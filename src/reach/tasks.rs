@@ -16,6 +16,7 @@ const NAME_BYTES: usize = 256;
 /// How many other names of a task are tried.
 const ALIASES: usize = 16;
 const NAMESPACES: usize = 256;
+const PASSED_WORDS: usize = 32;
 
 /// The lines of a task, each with whether it only names another task.
 fn steps(task: &data::Value) -> Vec<(&data::Value, bool)> {
@@ -73,12 +74,16 @@ fn whole_line(task: &data::Value, line: &data::Value) -> String {
     std::iter::once(text.to_owned()).chain(quoted).collect()
 }
 
-/// A line as the shell receives it: in the task's folder, with its tags filled in and with what the caller adds.
-fn completed(line: String, command: &Command, holders: &[&data::Value; 2], passed: &[Value]) -> String {
-    let folder = WORDS.task_folder_keys.iter().find_map(|key| holders[0].text_at(key));
-    let line = folder.map(|folder| format!("cd \"{folder}\"\n{line}")).unwrap_or(line);
-    let line = if command.has_tags && line.contains("{{") { tags::as_shell(&line, holders) } else { line };
-    if passed.is_empty() { line } else { format!("{} \"$@\"", line.trim_end()) }
+/// Those of the words after a task's name that it is surely given. A flag before `--` may be the runner's own.
+fn passed_on(words: &[Value]) -> &[Value] {
+    let is_switch = |word: &Value| word.text.starts_with('-') && !word.text.contains(['/', '.']);
+    let words = &words[..words.len().min(PASSED_WORDS)];
+    let passed = match words.iter().position(|word| word.text == "--") {
+        Some(dashes) => &words[dashes + 1..],
+        None => words.split(|word| word.text.starts_with('-')).next().unwrap_or_default(),
+    };
+    // Switches alone change little, and would have the task followed once for each set of them.
+    if passed.iter().all(is_switch) { &[] } else { passed }
 }
 
 /// Shell text that a file defines under a name.
@@ -172,9 +177,11 @@ impl<'t> Walk<'t> {
         for (position, name) in names.iter().enumerate() {
             let is_first = !found && position <= arguments.possible_values();
             if is_first || command.takes_several || found && name.contains(':') {
-                let rest = arguments.operands.get(command.skip + position + 1..).filter(|_| command.passes_arguments);
-                let passed: Vec<Value> = rest.into_iter().flatten().filter(|word| word.text != "--").cloned().collect();
-                found |= self.named_task(manifests, command, name, &passed, at);
+                let rest = arguments
+                    .operands
+                    .get(command.skip + position + 1..)
+                    .filter(|_| is_first && command.passes_arguments);
+                found |= self.named_task(manifests, command, name, passed_on(rest.unwrap_or_default()), at);
             }
         }
         let default = command.default_task.filter(|_| !found && names.iter().all(|name| name.parse::<u32>().is_ok()));
@@ -258,7 +265,10 @@ impl<'t> Walk<'t> {
         let parts = lines
             .map(|lines| (name, lines))
             .chain(others.chain(wanted.iter().copied()).map(|task| (&*task.key, &task.value)));
+        let shared = tags::variables(&manifest);
         for (key, task) in parts {
+            let (variables, folder) =
+                ([tags::variables(task), shared], command.folder_key.and_then(|key| task.text_at(key)));
             for (line, is_name) in if self.can_read(task) { steps(task) } else { Vec::new() } {
                 self.spend(if command.call_mark.is_some() { tasks.len() / 4 } else { 0 });
                 let (text, origin) = (line.text().unwrap_or_default(), source.origin().part(line.span.clone()));
@@ -273,18 +283,22 @@ impl<'t> Walk<'t> {
                 let code = entry_point(text).filter(|_| !is_name && path::extension(&node.path) == "toml");
                 let code = code.map(|code| format!("python -c '{code}'"));
                 let callback = || class_file(&manifest, command, text).map(|_| format!("{} '{text}'", command.name()));
-                let text = call.or(code).or_else(callback);
-                let text = text.unwrap_or_else(|| [command.line_start, &whole_line(task, line)].concat());
-                // Flags alone change little, and would have the task followed once for each set of them.
-                let is_switch = |word: &Value| word.text.starts_with('-') && !word.text.contains(['/', '.']);
-let arguments = if key == name && !passed.iter().all(is_switch) { passed } else { &[] };
-                let text = completed(text, command, &[task, &manifest], arguments);
+                let text = call.or(code).or_else(callback).unwrap_or_else(|| {
+                    let line = [command.line_start, &whole_line(task, line)].concat();
+                    let line = folder.map(|folder| format!("cd \"{folder}\"\n{line}")).unwrap_or(line);
+                    if command.has_tags { tags::as_shell(line, &variables) } else { line }
+                });
                 self.spend(text.len() / 4);
-                self.run_definition(
-                    node,
-                    Definition { name: key, text: &text, origin: origin.holding(&text), arguments },
-                    at,
-                );
+                self.run_definition(node, Definition::new(key, &text, origin.holding(&text)), at);
+                // Added words may turn a shell that reads a pipe into one that reads a file, so they only add to that.
+                if key == name && !passed.is_empty() {
+                    let text = format!("{} \"$@\"", text.trim_end());
+                    self.run_definition(
+                        node,
+                        Definition { arguments: passed, ..Definition::new(key, &text, origin.opaque()) },
+                        at,
+                    );
+                }
                 if self.steps.get() == 0 {
                     return found;
                 }
@@ -299,8 +313,9 @@ let arguments = if key == name && !passed.iter().all(is_switch) { passed } else 
         let key = format!("{}#{name}", file.path);
         let label = format!("runs `{}` from {}", crate::source::brief(name), file.path);
         // A task that starts itself would be given more words each time.
-        let is_handed_on = self.frame.arguments.last().is_some_and(|own| arguments.last().is_some_and(|it| it.text == own.text));
-let is_again = is_handed_on && self.trail.iter().any(|(_, earlier)| *earlier == label);
+        let is_handed_on =
+            self.frame.arguments.last().is_some_and(|own| arguments.last().is_some_and(|it| it.text == own.text));
+        let is_again = is_handed_on && self.trail.iter().any(|(_, earlier)| *earlier == label);
         if is_again || !self.entered.insert((format!("{key}{text}{}", Value::join(arguments, " ").text), self.doubt()))
         {
             return;

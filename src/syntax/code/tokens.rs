@@ -441,9 +441,13 @@ fn expects_value<'a, 't>(before: &'a [Token<'t>], grammar: &Grammar) -> bool {
                 || matches!(keyword(before), "await" | "yield" | "throw" | "delete" | "do" | "instanceof")
         }
         Kind::Group(b'(', _) => matches!(keyword(earlier), "if" | "while" | "for"),
-        // Where a statement may go on in the next line, it does so, unless a block has ended it.
+        // Where a statement may go on in the next line, it does so, unless it cannot take an operator.
         Kind::Newline(_) if grammar.calls_span_lines => {
-            earlier.last().is_some_and(|it| it.group(b'{').is_some()) || expects_value(earlier, grammar)
+            let before_last = keyword(&earlier[..earlier.len().saturating_sub(1)]);
+            earlier.last().is_some_and(|it| it.group(b'{').is_some())
+                || matches!(keyword(earlier), "break" | "continue" | "debugger")
+                || matches!(before_last, "let" | "var" | "break" | "continue" | "import" | "from")
+                || expects_value(earlier, grammar)
         }
         Kind::Newline(_) => true,
         _ => false,

@@ -109,11 +109,13 @@ impl Parser<'_> {
         let start = self.at;
         let values = if let Some(closer) = ["')", "`)"].into_iter().find(|closer| self.eat(&closer[..1])) {
             let inside = self.at..self.at + self.take_through(closer).len();
-            Part::Output(self.within(inside, |parser| parser.script("")))
+            vec![Part::Output(self.within(inside, |parser| parser.script("")))]
         } else {
-            Part::Text(self.take_through(")").into())
+            let inside = self.at..self.at + self.take_through(")").len();
+            let first = self.within(inside.clone(), Self::word);
+            if first.span.end == inside.end { first.parts } else { vec![Part::Text(self.text[inside].into())] }
         };
-        let values = Word { span: start..self.at, parts: vec![values], quoted: true };
+        let values = Word { span: start..self.at, parts: values, quoted: true };
         command.assignments.push((format!("%{letter}").into(), values));
         self.skip_blanks();
         self.take_while(|c| c.is_ascii_alphabetic());

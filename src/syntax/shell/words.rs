@@ -104,6 +104,8 @@ impl Parser<'_> {
                     let inside = self.at..self.at + self.take_through("\\`").len();
                     word.parts.push(Part::Output(self.within(inside, |parser| parser.script(""))));
                 }
+                // Inside quoted backticks, that is how a quote is written.
+                b'\\' if self.in_backticks && self.in_double_quotes && self.eat("\\\"") => word.quoted = true,
                 b'#' if is_powershell && self.text[word.span.start..].starts_with(['"', '\'']) => break,
                 _ if byte == self.escape() => {
                     self.at += 1;
@@ -171,9 +173,16 @@ impl Parser<'_> {
                 self.at += 1;
                 word.parts.push(Part::Output(self.substitution("`")));
             }
-            (Dialect::Cmd, Some(b'%')) if let [b'%', b'%', b'a'..=b'z' | b'A'..=b'Z', ..] = self.rest().as_bytes() => {
-                let name = self.rest()[1..3].into();
-                self.at += 3;
+            // `%%~fa` is the same path in full.
+            (Dialect::Cmd, Some(b'%'))
+                if let [b'%', b'%', b'~', b'f', letter, ..]
+                | [b'%', b'%', b'~', letter, ..]
+                | [b'%', b'%', letter, ..] = *self.rest().as_bytes()
+                    && letter.is_ascii_alphabetic() =>
+            {
+                let name = format!("%{}", char::from(letter)).into();
+                _ = self.eat("%%~f") || self.eat("%%~") || self.eat("%%");
+                self.take_char();
                 word.parts.push(Part::Variable { name, operator: EcoString::new(), operand: None });
             }
             (Dialect::Cmd, Some(b'%' | b'!')) => self.marked_variable(word),
@@ -259,7 +268,8 @@ impl Parser<'_> {
             }
             _ => (self.take_while(|c| c.is_ascii_alphanumeric() || c == '_'), false),
         };
-        if is_whole || self.eat(mark) {
+        // Cutting off its last letters mostly drops a slash.
+        if is_whole || self.eat(mark) || self.eat(&format!(":~0,-1{mark}")) {
             word.parts.push(Part::Variable {
                 name: name.to_ascii_uppercase().into(),
                 operator: EcoString::new(),
