@@ -151,6 +151,13 @@ pub(crate) const HOSTILE: [(&str, Maker); 38] = [
     }),
     ("7 MB of commands in a data file", || Scratch::hook("grep a b.txt | sh").and("b.txt", filled("ls \"a b\"\n", 7))),
     ("50,000 settings that start their own hook", || Scratch::hook("git config alias.a '!sh up.sh'\n".repeat(50_000))),
+    ("aliases that each use the next twice", || {
+        Scratch::hook(numbered(40, |n| format!("alias a{n}='a{0}; a{0}'\n", n + 1)) + "a0\n")
+    }),
+    ("2,000 tags for one long variable", || {
+        let uses = numbered(2_000, |n| format!("E{n} = '{{{{vars.a}}}}'\n"));
+        Scratch::with("mise.toml", format!("[vars]\na = '{}'\n[env]\n{uses}", "b".repeat(400_000)))
+    }),
     ("loops over paths nested 40 deep", || {
         let opening = numbered(40, |n| format!("for v{n} in {}; do\n", numbered(9, |n| format!("~/a{n} "))));
         Scratch::hook(opening + &"if a; then b; else c; fi\n".repeat(20_000) + &"done\n".repeat(40))

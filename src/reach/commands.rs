@@ -80,7 +80,7 @@ impl Walk<'_> {
             }
         }
         self.proximity.explains_environment |= !self.is_in(Dialect::PowerShell);
-        let Some((command, named_by)) = commands::find(&texts) else { return self.unknown(rest, input, at) };
+        let Some((command, named_by)) = commands::find(&texts) else { return self.unlisted(rest, input, at) };
         let mut rest: Vec<Value> =
             words.iter().enumerate().filter(|(at, _)| !named_by.contains(at)).map(|(_, word)| word.clone()).collect();
         for line in

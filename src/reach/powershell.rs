@@ -4,18 +4,18 @@ use super::ROOT;
 use super::files::parent_of;
 use super::templates::filled;
 use super::value::Value;
-use crate::facts::lists;
 use crate::facts::words::WORDS;
+use crate::facts::{commands, lists};
 
 /// Each parameter costs a pass over the arguments.
 const ARGUMENTS: usize = 64;
 
-/// What `.Name` after a PowerShell table, or after a path in the home folder or the target, stands for.
+/// What `.Name` after a PowerShell table, a program, or a path in the home folder or the target stands for.
 pub(super) fn member(table: &Value, text: &str) -> Option<Value> {
     let name = text.strip_prefix('.')?;
     match table.keys().find(|key| key.eq_ignore_ascii_case(name)) {
         Some(key) => table.field(key).cloned(),
-        None if table.text.starts_with('~') || table.text.starts_with(ROOT) => {
+        None if table.text.starts_with('~') || table.text.starts_with(ROOT) || commands::is_known(&table.text) => {
             name.split('.').try_fold(table.clone(), |path, name| {
                 if lists(&WORDS.parent_members, name) {
                     Some(path.map_text(parent_of))

@@ -4,12 +4,14 @@ use super::Walk;
 use super::arguments::Arguments;
 use super::compounds::line_of;
 use super::value::{Value, replaced};
-use crate::facts::commands::{self, Command};
+use crate::facts::commands::{self, Command, Role};
 use crate::facts::matches_any;
 use crate::facts::places;
 use crate::facts::words::WORDS;
 use crate::facts::{is_hole, languages};
 use crate::source::Origin;
+
+const WORDS_BEFORE_PROGRAM: usize = 8;
 
 impl Walk<'_> {
     /// Whether a wrapper's first operand may be the value of a flag that is not known to take one, rather than its program.
@@ -101,6 +103,24 @@ impl Walk<'_> {
                 _ => walk.in_packages(command, arguments, |walk| walk.invoke(words, input, at)),
             }
         })
+    }
+
+    /// A program that is not known is taken for a wrapper if it is given an interpreter and a script of the target.
+    pub(super) fn unlisted(&mut self, arguments: &[Value], input: &Value, at: &Origin) -> Value {
+        let is_interpreter =
+            |word: &Value| commands::find(&[&word.text]).is_some_and(|(it, _)| it.role == Role::Interpreter);
+        let start = arguments.iter().take(WORDS_BEFORE_PROGRAM).position(is_interpreter);
+        // After a flag, as in `--shell bash`, it names a language.
+        let is_flag = |word: &Value| word.text.starts_with('-') && word.text != "--";
+        let start = start.filter(|start| !arguments[..*start].last().is_some_and(is_flag));
+        let line = start.map_or(&[][..], |start| &arguments[start..]);
+        let script = line.iter().skip(1).find(|word| !word.text.starts_with('-'));
+        if script.is_some_and(|it| {
+            it.is_known() && languages::is_script(&it.text, "") && !self.find_files(&it.text).is_empty()
+        }) {
+            self.invoke(line, input, at);
+        }
+        self.unknown(arguments, input, at)
     }
 
     /// Prints the paths that fit, or hands them to the command after `-exec`.
