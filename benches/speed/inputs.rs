@@ -90,7 +90,7 @@ fn bomb() -> Scratch {
 
 type Maker = fn() -> Scratch;
 
-pub(crate) const HOSTILE: [(&str, Maker); 38] = [
+pub(crate) const HOSTILE: [(&str, Maker); 40] = [
     ("64 MB of instructions", || Scratch::with("CLAUDE.md", filled(PROSE, 64) + DOWNLOAD)),
     ("4 MB of imports", || Scratch::with("CLAUDE.md", filled(">@", 4))),
     ("1 MB of variables between carriage returns", || {
