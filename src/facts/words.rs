@@ -120,7 +120,6 @@ pub(crate) struct Lists {
     pub entry_guards: Words,
     pub codeowners_files: Words,
     pub showing_readers: Words,
-
     pub shell_option: &'static str,
     pub fetching_method: &'static str,
     pub systems: Words,

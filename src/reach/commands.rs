@@ -296,7 +296,6 @@ impl Walk<'_> {
                 let name = first.text.rsplit(':').next().and_then(places::special);
                 return name.map_or_else(|| Value::unknown(&first.text), Value::text);
             }
-
             Role::ProjectFolder if arguments.has(&command.when[..1]) => return rooted(""),
             // For a worktree, git's own folder lies elsewhere.
             Role::ProjectFolder => return Value::join(&[Value::unknown("git"), Value::text(".git")], "/"),

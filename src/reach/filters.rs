@@ -249,7 +249,7 @@ impl Walk<'_> {
             return Value::text(path);
         }
         self.proximity.picks_from_copy |= whole.taints.contains(&Taint::Environment)
-            && whole.text != Value::environment().text
+            && !whole.is_whole_environment()
             && key.is_known()
             && key.text.starts_with(char::is_uppercase);
         let mut picked = if whole.taints.iter().any(|taint| is_keyed(&taint)) {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::objects::made_by;
 use super::results::Results;
-use super::value::{Taint, Value};
+use super::value::Value;
 use super::{Called, Frame, Walk};
 use crate::engine::gate;
 use crate::source::{Origin, Span};
@@ -86,9 +86,7 @@ impl Walk<'_> {
         variables: &FxHashMap<EcoString, Value>,
     ) {
         let returned = returned.function();
-        let matters = |value: &Value| {
-            value.is_telling() || !value.taints.iter().all(Taint::is_plain) || self.role_of(value).is_some()
-        };
+        let matters = |value: &Value| value.is_telling_or_tainted() || self.role_of(value).is_some();
         if first == self.functions.len() && returned.is_none() || !variables.values().any(matters) {
             return;
         }

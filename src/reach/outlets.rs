@@ -114,7 +114,6 @@ impl Walk<'_> {
             .flat_map(Value::elements)
             .collect();
         let captured = std::mem::replace(&mut self.captured, true);
-
         let start = |walk: &mut Self| match &first.referent {
             Referent::Items(_) => walk.invoke(&words, &input, call.at),
             _ if role == Role::Spawn && !first.text.contains(' ')

@@ -152,7 +152,10 @@ impl Walk<'_> {
                 outputs.push(self.run_written(&file.text, content, language, arguments, at));
             }
             let mut nodes = self.find_programs(&file.text, language);
-            if let Some(tail) = self.below_sought_folder(&file.text).filter(|_| nodes.is_empty() && written.is_none()) {
+            if nodes.is_empty()
+                && written.is_none()
+                && let Some(tail) = self.below_sought_folder(&file.text)
+            {
                 nodes = self.find_files(tail);
             }
             if nodes.is_empty() && written.is_none() && !(language.is_some() && self.run_url(file, at)) {

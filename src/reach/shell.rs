@@ -79,11 +79,10 @@ impl Walk<'_> {
                 is_conditional = command.branches && command.words.is_empty() && command.body.is_none();
             }
             self.captured = captured;
-            match flowing.text.is_empty() {
-                true => {}
-                false if captured => outputs.push(flowing),
-                false => self.log(&flowing, pipeline),
+            if flowing.text.is_empty() {
+                continue;
             }
+            if captured { outputs.push(flowing) } else { self.log(&flowing, pipeline) }
         }
         let has_choice = !outputs.is_empty() && script.pipelines.iter().flatten().any(|command| command.branches);
         if has_choice { any_output(outputs) } else { Value::join(&outputs, "\n") }

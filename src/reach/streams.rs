@@ -1,8 +1,7 @@
 //! Where a command's input comes from and where its output goes: redirections, and paths such as `/dev/stdin`.
 
-use super::Called;
 use super::value::{Referent, Taint, Value};
-use super::{Effect, Walk};
+use super::{Called, Effect, Walk};
 use crate::facts::commands::{self, Role};
 use crate::facts::lists;
 use crate::facts::places;
@@ -49,7 +48,7 @@ impl Streams {
 
 /// What an output gives away, if it is the very environment or a whole file of secrets.
 fn disclosed_by(output: &Value) -> Option<&'static str> {
-    if output.text == Value::environment().text {
+    if output.is_whole_environment() {
         return Some("the whole environment");
     }
     output.taints.iter().find_map(|taint| match (taint, &output.referent) {
@@ -132,12 +131,12 @@ impl Walk<'_> {
     /// Hands output that nothing has taken to the file that `exec` has named for it, or else to whoever started the chain.
     pub(super) fn log(&mut self, output: &Value, pipeline: &[Command]) {
         let Some(Command { span, .. }) = pipeline.last() else { return };
-        let matters = || output.is_telling() || !output.taints.iter().all(Taint::is_plain);
-        if let Some(file) = self.streams.file_of(OUTPUT).filter(|_| matters()).cloned() {
+        if let Some(file) = self.streams.file_of(OUTPUT).filter(|_| output.is_telling_or_tainted()).cloned() {
             self.write(&file, output, &self.frame.origin.part(span.clone()));
-        } else if let Some(secret) = self.start.automatic.then(|| disclosed_by(output)).flatten()
+        } else if self.start.automatic
             && self.chain.disclosures.is_empty()
             && self.frame.called == Called::Directly
+            && let Some(secret) = disclosed_by(output)
             && pipeline.iter().all(shows_as_it_is)
         {
             let site = self.site(&self.frame.origin.part(span.clone()));

@@ -186,6 +186,15 @@ impl Value {
             || self.download().is_some()
     }
 
+    /// The same, or it holds more than plain data.
+    pub(super) fn is_telling_or_tainted(&self) -> bool {
+        self.is_telling() || !self.taints.iter().all(Taint::is_plain)
+    }
+
+    pub(super) fn is_whole_environment(&self) -> bool {
+        self.text == Self::environment().text
+    }
+
     pub(super) fn leads_out(&self) -> bool {
         let start = &self.text[..self.text.floor_char_boundary(TELLING_BYTES)];
         start.contains('~') || start.contains("://")
